@@ -1,0 +1,209 @@
+"""Pronunciation lexicons, and the words of a transcript."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Container, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from ._text import read_text
+
+Lexicon = dict[str, list[tuple[str, ...]]]
+
+DIGIT_NAMES = (
+    *("zero", "one", "two", "three", "four"),
+    *("five", "six", "seven", "eight", "nine"),
+)
+_NUMERALS = {name: str(digit) for digit, name in enumerate(DIGIT_NAMES)}
+_DIGIT_LEXICON = Path(__file__).with_name("digits.dict")
+
+_VOWELS = "A[AEHOWXY]|AXR|E[HRY]|I[HXY]|O[WY]|U[HWX]"
+_ARPABET_VOWEL = re.compile(f"({_VOWELS})[012]?", re.I)
+_ARPABET = re.compile(f"{_VOWELS}|[BDFGKLMNPRSTVWYZ]|[CDHJSTZ]H|NG|SIL|SPN", re.I)
+_NUMBERED_PHONE = re.compile(r"[^\W\d]+\d")
+
+_COMMENT = re.compile(r"^(;;;|##|#(?![a-z-]+  \S)).*|\s#.*", re.I)  # not "#HASH-MARK"
+_VARIANT_MARK = re.compile(r"(?<=.)(\(\d+\))+$")
+_PROBABILITY = re.compile(r"[01]|\d*\.\d+(e[-+]?\d+)?|\d+e-\d+", re.I)
+_SPREADSHEET_ROW = re.compile(r'"?[^\s,;"]+"?[,;]')
+_HEADER = re.compile(r"words?\W+(phone(me)?|pronunciation)s?\W*", re.I)
+_APOSTROPHES = str.maketrans("\u2018\u2019\u02bc\u00b4", "''''")
+
+
+def read_lexicon(path: str | os.PathLike[str], *, encoding: str = "utf-8") -> Lexicon:
+    """Read a pronunciation lexicon in CMUdict or Kaldi format.
+
+    Each line holds a word and then its phones. A variant repeats the word, bare or as
+    ``zero(2)``. Comments (``;;;`` or ``#``) and Kaldi's pronunciation probabilities
+    are dropped. ARPAbet phones lose their stress digits and are put in upper case;
+    other phone sets keep their case and their tone numbers.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The lexicon file.
+    encoding : str, default="utf-8"
+        The file's encoding. Release 0.7b of CMUdict is ``"latin-1"``.
+
+    Returns
+    -------
+    lexicon : dict of str to list of tuple of str
+        The distinct pronunciations of each word, which is in lower case.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> from sklearn_talker import read_lexicon
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "lexicon.txt")
+    ...     _ = path.write_text('''ZERO     Z IH1 R OW0
+    ...                            ZERO(2)  Z IY1 R OW0''')
+    ...     read_lexicon(path)
+    {'zero': [('Z', 'IH', 'R', 'OW'), ('Z', 'IY', 'R', 'OW')]}
+    """
+    rows = _read_rows(path, encoding)
+    # A lone "1" is also a SAMPA phone, so the whole file decides what it means.
+    seconds = {fields[1] for fields in rows.values() if len(fields) > 1}
+    is_weighted = seconds == {"1"} or any(
+        len(field) > 1 and _PROBABILITY.fullmatch(field) for field in seconds
+    )
+    entries = []
+    for number, (word, *phones) in rows.items():
+        while is_weighted and phones and _PROBABILITY.fullmatch(phones[0]):
+            del phones[0]
+        if not phones:
+            raise ValueError(
+                f"{path}, line {number}: {word!r} has no phones. Each line holds a "
+                "word and its phones, as in 'two T UW', or starts with '#'."
+            )
+        entries.append((word, phones))
+    if not entries:
+        raise ValueError(f"The lexicon {path} is empty.")
+    return _build_lexicon(entries)
+
+
+def _read_rows(path: str | os.PathLike[str], encoding: str) -> dict[int, list[str]]:
+    """Return the fields of each entry, by line number."""
+    lines = {}
+    for number, line in enumerate(read_text(path, encoding).split("\n"), start=1):
+        line = _COMMENT.sub("", line.strip())
+        if line.strip(',;" \t') and not _HEADER.fullmatch(line.lstrip('"')):
+            lines[number] = line
+    # CMUdict has words with punctuation and SAMPA marks stress with a quote, so these
+    # separate cells only when every line has them.
+    if all(_SPREADSHEET_ROW.match(line) for line in lines.values()):
+        return {n: re.findall(r'[^\s,;"]+', line) for n, line in lines.items()}
+    return {n: line.split() for n, line in lines.items()}
+
+
+def check_lexicon(lexicon: Any) -> Lexicon:
+    """Return a path, a mapping or None (the English digits) as a `Lexicon`.
+
+    A mapping gives each word a string of phones, a list of phones, or a list of
+    variants in either form.
+    """
+    if lexicon is None:
+        return read_lexicon(_DIGIT_LEXICON)
+    if isinstance(lexicon, str | os.PathLike):
+        return read_lexicon(lexicon)
+    if not isinstance(lexicon, Mapping) or not lexicon:
+        raise ValueError(
+            "lexicon must be a path, a non-empty mapping from words to phones, or "
+            f"None, got {lexicon!r}."
+        )
+    return _build_lexicon(
+        [
+            (word, phones)
+            for word in lexicon
+            for phones in _variants(word, lexicon[word])
+        ]
+    )
+
+
+def _variants(word: Any, entry: Any) -> list[list[str]]:
+    try:
+        is_single = isinstance(entry, str) or all(
+            isinstance(phone, str) and len(phone.split()) == 1 for phone in entry
+        )
+        variants = [
+            (variant if isinstance(variant, str) else " ".join(variant)).split()
+            for variant in ([entry] if is_single else entry)
+        ]
+    except TypeError:
+        variants = []
+    if not (isinstance(word, str) and word.strip() and variants and all(variants)):
+        raise ValueError(
+            "A lexicon maps each word to its phones, as in {'two': 'T UW'}, or to a "
+            f"list of variants, got {{{word!r}: {entry!r}}}."
+        )
+    return variants
+
+
+def _build_lexicon(entries: list[tuple[str, list[str]]]) -> Lexicon:
+    names = _phone_names({phone for _, phones in entries for phone in phones})
+    lexicon: Lexicon = {}
+    for word, phones in entries:
+        variants = lexicon.setdefault(_VARIANT_MARK.sub("", _fold(word).strip()), [])
+        variant = tuple(names[phone] for phone in phones)
+        if variant not in variants:
+            variants.append(variant)
+    return lexicon
+
+
+def _phone_names(phones: Iterable[str]) -> dict[str, str]:
+    """Give each phone its standard spelling, judging by the whole phone set."""
+    names = {phone: unicodedata.normalize("NFC", phone) for phone in phones}
+    vowels = {p: match[1] for p in names if (match := _ARPABET_VOWEL.fullmatch(p))}
+    # Pinyin's "ao1" looks like a stressed vowel, but comes with "a1" or "ao3".
+    if not any(_NUMBERED_PHONE.fullmatch(names[p]) for p in names.keys() - vowels):
+        names |= vowels
+    # Elsewhere case matters: "s" and "S" are two phones in SAMPA.
+    if vowels and all(_ARPABET.fullmatch(name) for name in names.values()):
+        return {phone: name.upper() for phone, name in names.items()}
+    return names
+
+
+def _fold(text: str) -> str:
+    """Remove differences of case, Unicode form and apostrophe style."""
+    text = unicodedata.normalize("NFKC", text.translate(_APOSTROPHES))
+    return unicodedata.normalize("NFKC", text.casefold()).translate(_APOSTROPHES)
+
+
+def split_words(transcript: str, vocabulary: Container[str] = ()) -> list[str]:
+    """Split a transcript as people type it into words as a `Lexicon` spells them.
+
+    Punctuation is dropped and a single digit becomes its English name, unless
+    `vocabulary` has the token as typed. Unknown words are left for the caller to
+    report; among them is "42", which could be spoken in two ways.
+    """
+    words = []
+    for token in _fold(transcript).split():
+        spaced = "".join(" " if _is_separator(char) else char for char in token)
+        start, stop = len(spaced) - len(spaced.lstrip()), len(spaced.rstrip())
+        # "A.," is the letter "a." and "X-ray!" is "x-ray", where those are known.
+        for form in (token, token[start : stop + 1], token[start:stop]):
+            if form in vocabulary:
+                words.append(form)
+                break
+        else:
+            parts = (part for part in spaced.split() if part.strip("'"))
+            words += [_respell(part, vocabulary) for part in parts]
+    return words
+
+
+def _is_separator(char: str) -> bool:
+    """Tell punctuation and invisible marks from letters, accents and apostrophes."""
+    category = unicodedata.category(char)
+    is_joiner = char in "'\u200c\u200d"  # the last two are part of Persian words
+    return (category.startswith("P") or category == "Cf") and not is_joiner
+
+
+def _respell(word: str, vocabulary: Container[str]) -> str:
+    bare = word.strip("'")
+    if len(bare) == 1 and bare.isdecimal():
+        usual = DIGIT_NAMES[int(bare)]
+    else:
+        usual = bare
+    forms = (word, bare, usual, _NUMERALS.get(usual, usual), f"{usual}.")
+    return next((form for form in forms if form in vocabulary), usual)
