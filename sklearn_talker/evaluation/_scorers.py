@@ -1,0 +1,211 @@
+"""Scorers for ``GridSearchCV`` and ``cross_val_score``."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+from numpy.typing import ArrayLike
+from sklearn.pipeline import Pipeline
+from sklearn.utils import check_scalar
+
+from ._score_matrix import eer_from_scores, identification_rate
+
+Scorer = Callable[[Any, Any, ArrayLike], float]
+
+
+def eer_scorer(estimator: Any, X: Any, y: ArrayLike) -> float:
+    """Score an estimator by minus the mean of its talkers' equal error rates.
+
+    Talkers whom the estimator does not know are impostors, and its
+    `background_talkers` are never counted. Enrolled talkers without a target trial
+    are left out of the mean. Data without usable trials raise a ``ValueError``.
+
+    Parameters
+    ----------
+    estimator : estimator
+        A fitted classifier with ``classes_`` and a ``score_samples`` that returns
+        shape (n_utterances, n_talkers).
+    X : sequence of length n_utterances
+        Test utterances.
+    y : array-like of shape (n_utterances,)
+        Who spoke each.
+
+    Returns
+    -------
+    float
+        Minus the EER, so that higher is better.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn.model_selection import cross_val_score
+    >>> from sklearn_talker import GMM, VerificationClassifier, eer_scorer
+    >>> y = np.repeat([0, 1, 2], 6)
+    >>> X = np.random.RandomState(0).normal(y[:, None, None], size=(18, 50, 4))
+    >>> classifier = VerificationClassifier(GMM(n_mixtures=1))
+    >>> -cross_val_score(classifier, X, y, scoring=eer_scorer, cv=2)
+    array([0., 0.])
+    """
+    return _EERScorer()(estimator, X, y)
+
+
+def verification_scorer(estimator: Any, X: Any, y: ArrayLike) -> float:
+    """Score an estimator by Matsui and Furui's verification rate: one minus the EER.
+
+    Parameters
+    ----------
+    estimator : estimator
+        A fitted classifier, as for :func:`eer_scorer`.
+    X : sequence of length n_utterances
+        Test utterances.
+    y : array-like of shape (n_utterances,)
+        Who spoke each.
+
+    Returns
+    -------
+    float
+        The share of right decisions at each talker's equal-error threshold.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn_talker import GMM, VerificationClassifier, verification_scorer
+    >>> y = np.repeat([0, 1, 2], 6)
+    >>> X = np.random.RandomState(0).normal(y[:, None, None], size=(18, 50, 4))
+    >>> classifier = VerificationClassifier(GMM(n_mixtures=1)).fit(X[::2], y[::2])
+    >>> verification_scorer(classifier, X[1::2], y[1::2])
+    1.0
+    """
+    return 1 + eer_scorer(estimator, X, y)
+
+
+def identification_scorer(estimator: Any, X: Any, y: ArrayLike) -> float:
+    """Score an estimator by its closed-set identification rate.
+
+    Parameters
+    ----------
+    estimator : estimator
+        A fitted classifier, as for :func:`eer_scorer`.
+    X : sequence of length n_utterances
+        Test utterances.
+    y : array-like of shape (n_utterances,)
+        Who spoke each. Talkers who are not enrolled are not counted.
+
+    Returns
+    -------
+    float
+        The share of utterances whose talker scores highest.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn_talker import GMM, VerificationClassifier, identification_scorer
+    >>> y = np.repeat([0, 1, 2], 6)
+    >>> X = np.random.RandomState(0).normal(y[:, None, None], size=(18, 50, 4))
+    >>> classifier = VerificationClassifier(GMM(n_mixtures=1)).fit(X[::2], y[::2])
+    >>> identification_scorer(classifier, X[1::2], y[1::2])
+    1.0
+    """
+    return _IdentificationScorer()(estimator, X, y)
+
+
+def make_eer_scorer(*, pooled: bool = False, utterances_per_trial: int = 1) -> Scorer:
+    """Make a scorer like :func:`eer_scorer` for pooled or longer trials.
+
+    Parameters
+    ----------
+    pooled : bool, default=False
+        Use one threshold for everyone, rather than average each talker's own EER.
+    utterances_per_trial : int, default=1
+        A trial is the mean score of this many consecutive utterances of one talker.
+        Trials do not overlap, and a talker's remainder is dropped.
+
+    Returns
+    -------
+    callable
+        A picklable ``scorer(estimator, X, y)`` that returns minus the EER.
+
+    Examples
+    --------
+    >>> from sklearn_talker import make_eer_scorer
+    >>> make_eer_scorer(utterances_per_trial=7)
+    make_eer_scorer(pooled=False, utterances_per_trial=7)
+    """
+    check_scalar(utterances_per_trial, "utterances_per_trial", Integral, min_val=1)
+    return _EERScorer(pooled, utterances_per_trial)
+
+
+def make_identification_scorer(*, utterances_per_trial: int = 1) -> Scorer:
+    """Make a scorer like :func:`identification_scorer` for longer trials.
+
+    Parameters
+    ----------
+    utterances_per_trial : int, default=1
+        A trial is the mean score of this many consecutive utterances of one talker.
+
+    Returns
+    -------
+    callable
+        A picklable ``scorer(estimator, X, y)`` that returns the identification rate.
+
+    Examples
+    --------
+    >>> from sklearn_talker import make_identification_scorer
+    >>> make_identification_scorer(utterances_per_trial=7)
+    make_identification_scorer(utterances_per_trial=7)
+    """
+    check_scalar(utterances_per_trial, "utterances_per_trial", Integral, min_val=1)
+    return _IdentificationScorer(utterances_per_trial)
+
+
+@dataclass(frozen=True, repr=False)
+class _EERScorer:
+    pooled: bool = False
+    utterances_per_trial: int = 1
+
+    def __call__(self, estimator: Any, X: Any, y: ArrayLike) -> float:
+        return -eer_from_scores(
+            estimator.score_samples(X),
+            y,
+            estimator.classes_,
+            pooled=self.pooled,
+            utterances_per_trial=self.utterances_per_trial,
+            background_talkers=background_talkers_of(estimator),
+        )
+
+    def __repr__(self) -> str:
+        return (
+            f"make_eer_scorer(pooled={self.pooled}, "
+            f"utterances_per_trial={self.utterances_per_trial})"
+        )
+
+
+@dataclass(frozen=True, repr=False)
+class _IdentificationScorer:
+    utterances_per_trial: int = 1
+
+    def __call__(self, estimator: Any, X: Any, y: ArrayLike) -> float:
+        return identification_rate(
+            estimator.score_samples(X),
+            y,
+            estimator.classes_,
+            utterances_per_trial=self.utterances_per_trial,
+            background_talkers=background_talkers_of(estimator),
+        )
+
+    def __repr__(self) -> str:
+        n = self.utterances_per_trial
+        return f"make_identification_scorer(utterances_per_trial={n})"
+
+
+def background_talkers_of(estimator: Any) -> Collection | None:
+    """Find `background_talkers` through pipelines, searches and other wrappers."""
+    if isinstance(estimator, Pipeline):
+        return background_talkers_of(estimator[-1])
+    if getattr(estimator, "background_talkers", None) is not None:
+        return estimator.background_talkers
+    for name in ("best_estimator_", "estimator_", "estimator"):
+        if hasattr(estimator, name):
+            return background_talkers_of(getattr(estimator, name))
+    return None
