@@ -201,9 +201,6 @@ def _is_separator(char: str) -> bool:
 
 def _respell(word: str, vocabulary: Container[str]) -> str:
     bare = word.strip("'")
-    if len(bare) == 1 and bare.isdecimal():
-        usual = DIGIT_NAMES[int(bare)]
-    else:
-        usual = bare
+    usual = DIGIT_NAMES[int(bare)] if len(bare) == 1 and bare.isdecimal() else bare
     forms = (word, bare, usual, _NUMERALS.get(usual, usual), f"{usual}.")
     return next((form for form in forms if form in vocabulary), usual)
