@@ -24,8 +24,8 @@ AUDIO_SUFFIXES = FFMPEG_SUFFIXES | {
 _BLOCK_SAMPLES = 2**20
 _UNKNOWN_LENGTH = 2**63 - 1  # libsndfile's SF_COUNT_MAX
 # A program that writes to a pipe cannot go back to fill in the size, and leaves a
-# value near 2**31 or 2**32.
-_PLACEHOLDER_SIZES = range(0x7F000000, 2**32)
+# value near 2**31 or above.
+_SMALLEST_PLACEHOLDER = 0x7F000000
 _WAV_HEADER_BYTES = 44  # some writers count these as data
 # libsndfile shortens a cut file to what is there, and says so only in its log.
 _LOGGED_SIZES = re.compile(
@@ -112,16 +112,26 @@ def _is_truncated(file: soundfile.SoundFile, path: Path, length: int) -> bool:
         with path.open("rb") as raw:
             count = re.search(rb"sample_count -i (\d+)", raw.read(1024))
         return count is not None and length < int(count[1])
-    if file.format == "OGG":  # voice messages often lack the end mark, yet are whole
-        log = file.extra_info
-        return "lacks an end-of-stream" in log and "Junk after the last page" in log
+    if file.format == "OGG":
+        return _ogg_ends_inside_a_page(path)
     if length < file.frames < _UNKNOWN_LENGTH:
         return file.format != "MP3" or _mp3_states_length(path)
     return any(
-        int(stated) > int(found) + _WAV_HEADER_BYTES
-        and int(stated) not in _PLACEHOLDER_SIZES
+        int(found) + _WAV_HEADER_BYTES < int(stated) < _SMALLEST_PLACEHOLDER
         for stated, found in _LOGGED_SIZES.findall(file.extra_info)
     )
+
+
+def _ogg_ends_inside_a_page(path: Path) -> bool:
+    """Check the last page's size; a whole stream may lack its end-of-stream mark."""
+    with path.open("rb") as raw:
+        raw.seek(max(0, path.stat().st_size - 2**16))  # no page is longer
+        tail = raw.read()
+    page = tail[max(0, tail.rfind(b"OggS\0")) :]
+    if len(page) < 27:
+        return True
+    sizes_end = 27 + page[26]  # the header's last byte counts the segment sizes
+    return len(page) < sizes_end + sum(page[27:sizes_end])
 
 
 def _mp3_states_length(path: Path) -> bool:

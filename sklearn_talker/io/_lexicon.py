@@ -4,6 +4,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Container, Iterable, Mapping
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +27,9 @@ _NUMBERED_PHONE = re.compile(r"[^\W\d]+\d")
 _COMMENT = re.compile(r"^(;;;|##|#(?![a-z-]+  \S)).*|\s#.*", re.I)  # not "#HASH-MARK"
 _VARIANT_MARK = re.compile(r"(?<=.)(\(\d+\))+$")
 _PROBABILITY = re.compile(r"[01]|\d*\.\d+(e[-+]?\d+)?|\d+e-\d+", re.I)
-_SPREADSHEET_ROW = re.compile(r'"?[^\s,;"]+"?[,;]')
+_CSV_ROW = re.compile(r"[^\s,;]+[,;]")
+# A separator between letters, or a cell of several names with another cell after it.
+_STRAY_CELL = re.compile(r"\S[,;][^\W\d]|\S +[^\W\d][^\t]*\t")
 _HEADER = re.compile(r"words?\W+(phone(me)?|pronunciation)s?\W*", re.I)
 _APOSTROPHES = str.maketrans("\u2018\u2019\u02bc\u00b4", "''''")
 
@@ -87,14 +90,26 @@ def _read_rows(path: str | os.PathLike[str], encoding: str) -> dict[int, list[st
     """Return the fields of each entry, by line number."""
     lines = {}
     for number, line in enumerate(read_text(path, encoding).split("\n"), start=1):
-        line = _COMMENT.sub("", line.strip())
-        if line.strip(',;" \t') and not _HEADER.fullmatch(line.lstrip('"')):
+        line = _COMMENT.sub("", line.strip()).rstrip(",; \t")
+        if line.endswith('"'):  # elsewhere a quote is part of a word, or SAMPA's stress
+            line = line.replace('"', "")
+        if line.replace(",", " ").replace(";", " ").strip():
             lines[number] = line
-    # CMUdict has words with punctuation and SAMPA marks stress with a quote, so these
-    # separate cells only when every line has them.
-    if all(_SPREADSHEET_ROW.match(line) for line in lines.values()):
-        return {n: re.findall(r'[^\s,;"]+', line) for n, line in lines.items()}
-    return {n: line.split() for n, line in lines.items()}
+    # CMUdict has words with punctuation, so it separates cells only if all lines agree.
+    is_csv = all(_CSV_ROW.match(line) for line in lines.values())
+    rows = {}
+    for number, line in lines.items():
+        if is_csv:
+            line = re.sub("[,;]", "\t", line)
+        if _STRAY_CELL.search(line):
+            raise ValueError(
+                f"{path}, line {number}: cannot tell the word from its phones in "
+                f"{lines[number]!r}. Keep two columns, one word and then its phones, "
+                "and no title."
+            )
+        if not _HEADER.fullmatch(line):
+            rows[number] = line.split()
+    return rows
 
 
 def check_lexicon(lexicon: Any) -> Lexicon:
@@ -112,12 +127,31 @@ def check_lexicon(lexicon: Any) -> Lexicon:
             "lexicon must be a path, a non-empty mapping from words to phones, or "
             f"None, got {lexicon!r}."
         )
+    if _is_normalised(lexicon):
+        return dict(lexicon)
     return _build_lexicon(
         [
             (word, phones)
             for word in lexicon
             for phones in _variants(word, lexicon[word])
         ]
+    )
+
+
+def _is_normalised(lexicon: Mapping) -> bool:
+    """Recognise a `Lexicon` in bulk, far faster than building it again."""
+    if set(map(type, lexicon)) != {str} or set(map(type, lexicon.values())) != {list}:
+        return False
+    variants = list(chain.from_iterable(lexicon.values()))
+    if set(map(type, variants)) != {tuple} or () in variants or [] in lexicon.values():
+        return False
+    if set(map(type, chain.from_iterable(variants))) != {str}:
+        return False
+    words, phones = " ".join(lexicon), set(chain.from_iterable(variants))
+    return (
+        _fold(words).split() == list(lexicon)
+        and not re.search(r"\(\d+\)", words)
+        and all(name.split() == [p] for p, name in _phone_names(phones).items())
     )
 
 
@@ -196,7 +230,7 @@ def _is_separator(char: str) -> bool:
     """Tell punctuation and invisible marks from letters, accents and apostrophes."""
     category = unicodedata.category(char)
     is_joiner = char in "'\u200c\u200d"  # the last two are part of Persian words
-    return (category.startswith("P") or category == "Cf") and not is_joiner
+    return (category[0] == "P" or category in ("Cc", "Cf")) and not is_joiner
 
 
 def _respell(word: str, vocabulary: Container[str]) -> str:
