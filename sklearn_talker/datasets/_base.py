@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from numbers import Integral
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from sklearn.utils import Bunch
@@ -11,7 +11,7 @@ from sklearn.utils import Bunch
 from ..io import load_audio
 from ..io._lexicon import DIGIT_NAMES, Lexicon, check_lexicon
 
-Corpus = Bunch | tuple[np.ndarray, np.ndarray]
+Corpus: TypeAlias = Bunch | tuple[np.ndarray, np.ndarray]
 
 
 class Recording(NamedTuple):

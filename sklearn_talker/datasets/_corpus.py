@@ -47,8 +47,7 @@ def load_corpus(
         target : str ndarray of shape (n_utterances,)
             Who spoke. Always text, so that talker ``007`` stays ``"007"``.
         role : str ndarray of shape (n_utterances,) or None
-            In lower case: by convention "enroll", "test" or "background". None if
-            the corpus gives no roles.
+            "enroll", "test" or "background". None if the corpus gives no roles.
         transcripts : object ndarray of shape (n_utterances,)
             The words spoken, or None where they are not given.
         paths : object ndarray of shape (n_utterances,)

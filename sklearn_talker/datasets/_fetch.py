@@ -6,7 +6,6 @@ from itertools import chain, zip_longest
 from pathlib import Path
 
 import numpy as np
-from sklearn.datasets import get_data_home
 
 from ..io._lexicon import DIGIT_NAMES
 from ._base import Corpus, Recording, build_corpus, check_integer, digit_lexicon
@@ -87,7 +86,7 @@ def fetch_fsdd(
     (480,)
     """
     check_integer(n_retries, "n_retries", 0)
-    folder = Path(get_data_home(data_home), "fsdd", "recordings").absolute()
+    folder = _data_home(data_home) / "fsdd" / "recordings"
     ensure_cached(
         _FSDD,
         folder,
@@ -179,7 +178,7 @@ def fetch_librispeech(
         _LIBRISPEECH_SHA256[subset],
         members=rf"LibriSpeech/{subset}/(\d+/\d+/[\d-]+\.(flac|trans\.txt))",
     )
-    folder = Path(get_data_home(data_home), "LibriSpeech", subset).absolute()
+    folder = _data_home(data_home) / "LibriSpeech" / subset
     ensure_cached(
         archive,
         folder,
@@ -201,6 +200,12 @@ def fetch_librispeech(
         chapters=np.array([recording.audio.parent.name for recording in recordings]),
         DESCR=_LIBRISPEECH_DESCR.format(subset=subset),
     )
+
+
+def _data_home(data_home: str | os.PathLike[str] | None) -> Path:
+    from sklearn.datasets import get_data_home  # slow to import
+
+    return Path(get_data_home(data_home)).absolute()
 
 
 def _read_chapter(transcripts: Path) -> list[Recording]:

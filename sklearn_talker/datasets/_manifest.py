@@ -12,6 +12,7 @@ from ._base import Recording
 
 _REQUIRED = ("path", "talker")
 _COLUMNS = (*_REQUIRED, "role", "transcript")
+_ROLES = ("enroll", "test", "background")
 _DELIMITERS = ",;\t|"
 
 
@@ -26,19 +27,30 @@ def read_manifest(manifest: Path, encoding: str) -> list[Recording]:
     has_roles = any(row.get("role") for _, row in rows)
     recordings = []
     for place, row in rows:
-        for name in (*_REQUIRED, "role") if has_roles else _REQUIRED:
+        for name in _REQUIRED:
             if not row.get(name):
                 raise ValueError(f"{place}: the {name} is blank. Fill it in.")
-        path = manifest.parent / row["path"].replace("\\", "/")
-        if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on a long name)
-            raise FileNotFoundError(
-                f"{place}: there is no file {path}. Paths start from the manifest's "
-                "folder, unless they are absolute."
-            )
+        # A misspelt role would quietly drop its row from every experiment.
+        role = row.get("role", "").lower() if has_roles else None
+        if has_roles and role not in _ROLES:
+            raise ValueError(f"{place}: role must be one of {_ROLES}, got {role!r}.")
+        path = _locate(row["path"], manifest.parent, place)
         talker = unicodedata.normalize("NFC", row["talker"])
-        role = row["role"].lower() if has_roles else None
         recordings.append(Recording(path, talker, role, row.get("transcript") or None))
     return recordings
+
+
+def _locate(name: str, folder: Path, place: str) -> Path:
+    """Find a file that was listed on Windows (backslashes) or macOS (split accents)."""
+    name = name.replace("\\", "/")
+    composed = unicodedata.normalize("NFC", name)
+    for spelling in (name, composed, unicodedata.normalize("NFD", name)):
+        if os.path.isfile(folder / spelling):  # noqa: PTH113 (is_file can raise)
+            return folder / spelling
+    raise FileNotFoundError(
+        f"{place}: there is no file {folder / name}. Paths start from the manifest's "
+        "folder, unless they are absolute."
+    )
 
 
 def _read_rows(manifest: Path, encoding: str) -> Iterator[tuple[int, dict[str, str]]]:
