@@ -1,7 +1,7 @@
 """The equal error rate, its threshold and its confidence interval."""
 
 from bisect import bisect_left
-from numbers import Integral, Real
+from numbers import Integral
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -121,7 +121,7 @@ def eer_confidence_interval(
     array([0.13, 0.19])
     """
     is_target, scores = check_trials(y_true, y_score)
-    if not isinstance(confidence_level, Real) or not 0 < confidence_level < 1:
+    if not 0 < confidence_level < 1:
         raise ValueError(
             f"confidence_level must lie between 0 and 1, got {confidence_level!r}."
         )
@@ -149,7 +149,7 @@ def eer_confidence_interval(
             eers.append(_sorted_eer(targets, impostors))
     if not eers:
         raise ValueError("No draw had both kinds of trial. Increase n_resamples.")
-    tail = (1 - float(confidence_level)) / 2
+    tail = (1 - confidence_level) / 2
     low, high = np.quantile(eers, [tail, 1 - tail])
     return float(low), float(high)
 
