@@ -1,0 +1,195 @@
+"""Reading and scoring the trial lists of Kaldi and VoxCeleb."""
+
+import os
+from collections.abc import Mapping
+from copy import deepcopy
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline
+from sklearn.utils import gen_batches
+
+from ..io._text import read_text
+from ._check import rows_by_talker
+from ._scorers import background_talkers_of
+
+_KALDI_LABELS = {"target": True, "nontarget": False}
+_VOXCELEB_LABELS = {"1": True, "0": False}
+#: Test files per call, since a long list's whole score matrix would not fit in memory.
+_BATCH_SIZE = 512
+
+
+class Trial(NamedTuple):
+    """One line of a trial list.
+
+    Attributes
+    ----------
+    enroll : str
+        The claimed talker, or a recording of them.
+    test : str
+        The recording to check.
+    is_target : bool or None
+        Whether the claim is true, if the list says.
+
+    Examples
+    --------
+    >>> from sklearn_talker import Trial
+    >>> Trial("ada", "claim.wav")
+    Trial(enroll='ada', test='claim.wav', is_target=None)
+    """
+
+    enroll: str
+    test: str
+    is_target: bool | None = None
+
+
+def read_trials(
+    path: str | os.PathLike[str], *, encoding: str = "utf-8"
+) -> list[Trial]:
+    """Read a trial list in Kaldi's or VoxCeleb's format.
+
+    Parameters
+    ----------
+    path : str or path-like
+        A text file whose lines are ``enroll test target|nontarget`` (Kaldi),
+        ``1|0 enroll test`` (VoxCeleb), or just ``enroll test``.
+    encoding : str, default="utf-8"
+        The file's encoding.
+
+    Returns
+    -------
+    list of Trial
+        The trials, in the file's order.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> from sklearn_talker import read_trials
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "trials")
+    ...     _ = path.write_text("ada claim.wav nontarget")
+    ...     read_trials(path)
+    [Trial(enroll='ada', test='claim.wav', is_target=False)]
+    """
+    trials: list[Trial] = []
+    for number, line in enumerate(read_text(path, encoding).split("\n"), start=1):
+        match line.split():
+            case []:
+                continue
+            case [enroll, test]:
+                trials.append(Trial(enroll, test))
+            case [enroll, test, label] if label in _KALDI_LABELS:
+                trials.append(Trial(enroll, test, _KALDI_LABELS[label]))
+            case [label, enroll, test] if label in _VOXCELEB_LABELS:
+                trials.append(Trial(enroll, test, _VOXCELEB_LABELS[label]))
+            case _:
+                raise ValueError(
+                    f"{path}, line {number}: expected 'enroll test target|nontarget', "
+                    f"'1|0 enroll test' or 'enroll test', got {line[:200]!r}."
+                )
+        if (trials[-1].is_target is None) != (trials[0].is_target is None):
+            raise ValueError(f"{path}, line {number}: only some trials have a label.")
+    if not trials:
+        raise ValueError(f"{path} holds no trials.")
+    return trials
+
+
+def score_trials(
+    estimator: Any, trials: list[Trial], audio: str | os.PathLike[str] | Mapping
+) -> np.ndarray:
+    """Score a trial list.
+
+    An `enroll` id that is not one of the estimator's talkers is a recording, which
+    is enrolled as a new talker on a copy of the estimator. Each test recording is
+    scored once, against all talkers.
+
+    Parameters
+    ----------
+    estimator : estimator
+        A fitted :class:`TalkerVerifier` or :class:`VerificationClassifier`, or a
+        pipeline that ends in one. It is left unchanged.
+    trials : list of Trial
+        The result of :func:`read_trials`, or any ``(enroll, test)`` pairs.
+    audio : path-like or mapping
+        The folder that the ids are relative to, or each id's utterance or path.
+
+    Returns
+    -------
+    ndarray of shape (n_trials,)
+        The score of each trial.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn_talker import GMM, VerificationClassifier, score_trials
+    >>> ada, bob = np.random.RandomState(0).normal([[[0]], [[3]]], size=(2, 100, 4))
+    >>> classifier = VerificationClassifier(GMM(n_mixtures=1))
+    >>> classifier = classifier.fit([ada[:50], bob[:50]], ["ada", "bob"])
+    >>> trials = [("ada", "claim"), ("bob", "claim")]
+    >>> score_trials(classifier, trials, {"claim": ada[50:]}) > 0
+    array([ True, False])
+    """
+    claims = [str(trial[0]) for trial in trials]
+    rows = rows_by_talker(np.array([trial[1] for trial in trials]))
+    tests = [_find(audio, name, "Test recording") for name in rows]
+
+    talkers = {str(talker): talker for talker in estimator.classes_.tolist()}
+    if new := [name for name in dict.fromkeys(claims) if name not in talkers]:
+        role = "The claim is not an enrolled talker, and recording"
+        recordings = [_find(audio, name, role) for name in new]
+        labels = _new_labels(estimator, new)
+        estimator = deepcopy(estimator)
+        _enroll(estimator, recordings, labels)
+        talkers.update(zip(new, labels, strict=True))
+
+    column_of = {talker: i for i, talker in enumerate(estimator.classes_.tolist())}
+    columns = np.array([column_of[talkers[name]] for name in claims])
+    scores, rows_of_test = np.empty(len(claims)), list(rows.values())
+    for batch in gen_batches(len(tests), _BATCH_SIZE):
+        matrix = estimator.score_samples(tests[batch])
+        for own_rows, test_scores in zip(rows_of_test[batch], matrix, strict=True):
+            scores[own_rows] = test_scores[columns[own_rows]]
+    return scores
+
+
+def _find(audio: str | os.PathLike[str] | Mapping, name: str, role: str) -> Any:
+    """Look a recording up now, so that a missing one stops the run at its start."""
+    if isinstance(audio, Mapping):
+        if name not in audio:
+            raise ValueError(f"{role} {name!r} is not a key of audio.")
+        return audio[name]
+    if not Path(audio, name).is_file():
+        raise FileNotFoundError(f"{role} {name!r} is not a file in {audio}.")
+    return Path(audio, name)
+
+
+def _new_labels(estimator: Any, names: list[str]) -> list:
+    """Label new talkers with the type of the old ones, clear of the background's."""
+    background = background_talkers_of(estimator)
+    taken = [*estimator.classes_.tolist(), *(() if background is None else background)]
+    if not taken or isinstance(taken[0], str):
+        return names
+    return [max(taken) + 1 + i for i in range(len(names))]
+
+
+def _enroll(estimator: Any, X: Any, talkers: list) -> None:
+    """Add one talker for each utterance."""
+    if isinstance(estimator, FrozenEstimator):
+        _enroll(estimator.estimator, X, talkers)
+    elif hasattr(estimator, "best_estimator_"):
+        _enroll(estimator.best_estimator_, X, talkers)
+    elif isinstance(estimator, Pipeline):
+        frames = estimator[:-1].transform(X) if len(estimator) > 1 else X
+        _enroll(estimator[-1], frames, talkers)
+    elif hasattr(estimator, "enroll"):
+        for utterance, talker in zip(X, talkers, strict=True):
+            estimator.enroll([utterance], talker)
+    elif hasattr(estimator, "partial_fit"):
+        estimator.partial_fit(X, talkers)
+    else:
+        raise ValueError(
+            f"The list claims talkers who are not enrolled, such as {talkers[0]!r}, "
+            f"and {type(estimator).__name__} has neither enroll nor partial_fit."
+        )
