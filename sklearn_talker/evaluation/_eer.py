@@ -118,7 +118,7 @@ def eer_confidence_interval(
     >>> scores = np.random.RandomState(0).normal(2 * (y[:, None] == classes))
     >>> trials = trials_from_scores(scores, y, classes, return_talkers=True)
     >>> np.round(eer_confidence_interval(*trials), 2)
-    array([0.13, 0.19])
+    array([0.12, 0.18])
     """
     is_target, scores = check_trials(y_true, y_score)
     if not 0 < confidence_level < 1:

@@ -42,7 +42,7 @@ def eer_scorer(estimator: Any, X: Any, y: ArrayLike) -> float:
     >>> from sklearn.model_selection import cross_val_score
     >>> from sklearn_talker import GMM, VerificationClassifier, eer_scorer
     >>> y = np.repeat([0, 1, 2], 6)
-    >>> X = np.random.RandomState(0).normal(y[:, None, None], size=(18, 50, 4))
+    >>> X = np.random.RandomState(0).normal(np.eye(3)[y, None], size=(18, 50, 3))
     >>> classifier = VerificationClassifier(GMM(n_mixtures=1))
     >>> -cross_val_score(classifier, X, y, scoring=eer_scorer, cv=2)
     array([0., 0.])
@@ -72,7 +72,7 @@ def verification_scorer(estimator: Any, X: Any, y: ArrayLike) -> float:
     >>> import numpy as np
     >>> from sklearn_talker import GMM, VerificationClassifier, verification_scorer
     >>> y = np.repeat([0, 1, 2], 6)
-    >>> X = np.random.RandomState(0).normal(y[:, None, None], size=(18, 50, 4))
+    >>> X = np.random.RandomState(0).normal(np.eye(3)[y, None], size=(18, 50, 3))
     >>> classifier = VerificationClassifier(GMM(n_mixtures=1)).fit(X[::2], y[::2])
     >>> verification_scorer(classifier, X[1::2], y[1::2])
     1.0
@@ -102,7 +102,7 @@ def identification_scorer(estimator: Any, X: Any, y: ArrayLike) -> float:
     >>> import numpy as np
     >>> from sklearn_talker import GMM, VerificationClassifier, identification_scorer
     >>> y = np.repeat([0, 1, 2], 6)
-    >>> X = np.random.RandomState(0).normal(y[:, None, None], size=(18, 50, 4))
+    >>> X = np.random.RandomState(0).normal(np.eye(3)[y, None], size=(18, 50, 3))
     >>> classifier = VerificationClassifier(GMM(n_mixtures=1)).fit(X[::2], y[::2])
     >>> identification_scorer(classifier, X[1::2], y[1::2])
     1.0
