@@ -53,6 +53,30 @@ class Utterance:
                 f"transcript must be a string of words, got {self.transcript!r}."
             )
 
+    def with_data(
+        self, data: np.ndarray, sample_rate: float | None = None
+    ) -> "Utterance":
+        """Return the same utterance in another form, as a transformer does.
+
+        Parameters
+        ----------
+        data : array-like of shape (n_samples,) or (n_frames, n_features)
+            The new waveform or frames.
+        sample_rate : float, default=None
+            Rows of `data` per second, if that has changed.
+
+        Returns
+        -------
+        utterance : Utterance
+            A copy with the same transcript and source.
+        """
+        return Utterance(
+            data,
+            sample_rate=sample_rate or self.sample_rate,
+            transcript=self.transcript,
+            source=self.source,
+        )
+
     def __repr__(self) -> str:
         return (
             f"Utterance(shape={self.data.shape}, sample_rate={self.sample_rate}, "

@@ -1,0 +1,1 @@
+"""Numeric kernels: plain arrays in and out, no estimators and no input checks."""

@@ -1,0 +1,44 @@
+"""Mixtures of autoregressive densities, which are linear in a frame's lags."""
+
+import numpy as np
+
+from .gaussian import log_sum_exp
+from .jit import kernel
+from .tiles import TILE, new_tile
+
+
+@kernel
+def mixture_emissions(
+    lags: np.ndarray, slopes: np.ndarray, peaks: np.ndarray, posteriors: np.ndarray
+) -> np.ndarray:
+    """Return the log-sum-exp over mixtures of ``peaks - slopes @ lags``.
+
+    `lags` is (n_lags, n_frames), `slopes` (n_states, n_mixtures, n_lags) and the
+    result (n_states, n_frames). Unless it is empty, `posteriors` receives each
+    mixture's share of its state, as (n_states, n_mixtures, n_frames).
+    """
+    n_states, n_mixtures, n_lags = slopes.shape
+    emissions = np.empty((n_states, lags.shape[1]), np.float32)
+    terms, total = new_tile(n_mixtures), new_tile(2)
+    tile, term = np.zeros((n_lags, TILE)), np.empty(TILE)  # lags cancel: stay double
+    for start in range(0, lags.shape[1], TILE):
+        n = min(TILE, lags.shape[1] - start)
+        for k in range(n_lags):
+            for t in range(n):
+                tile[k, t] = lags[k, np.uint64(start + t)]
+        for s in range(n_states):
+            for m in range(n_mixtures):
+                term[:] = peaks[s, m]
+                for k in range(n_lags):
+                    slope = slopes[s, m, k]
+                    for t in range(TILE):
+                        term[t] -= slope * tile[k, t]
+                for t in range(TILE):
+                    terms[m, t] = term[t]
+            log_sum_exp(terms, total)
+            for t in range(n):
+                emissions[s, np.uint64(start + t)] = total[0, t]
+            for m in range(n_mixtures if posteriors.size else 0):
+                for t in range(n):
+                    posteriors[s, m, np.uint64(start + t)] = terms[m, t] / total[1, t]
+    return emissions

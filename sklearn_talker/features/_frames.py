@@ -1,0 +1,202 @@
+"""Transformers that rework each utterance's frames."""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from .._estimator import FLAG, Rule, atomic, forget_fit, integer, number, one_of
+from .._kernels.signal import slopes
+from ..io._batch import Batch, check_batch, like
+
+
+class FrameTransformer(TransformerMixin, BaseEstimator, ABC):
+    """Map each frame to a new one, a block of utterances at a time."""
+
+    def _takes_rows(self) -> bool:
+        """Tell whether frames are treated alone, so that a 2-D `X` makes sense."""
+        return False
+
+    def _fit(self, batch: Batch) -> None:
+        for block in batch.blocks():
+            block.frames  # noqa: B018 (packing checks the values)
+
+    @abstractmethod
+    def _transform(self, batch: Batch) -> Any:
+        """Return one row for each of the batch's frames."""
+
+    @atomic
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Check the frames, and learn what the transformer needs from them.
+
+        Parameters
+        ----------
+        X : list of Utterance or 2-D array, or array of shape (n, n_frames, n_features)
+            The utterances, as frames.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self : object
+            The fitted transformer.
+        """
+        forget_fit(self)
+        self._fit(check_batch(self, X, reset=True, rows=self._takes_rows()))
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:
+        """Transform each utterance, keeping its rate and transcript.
+
+        Parameters
+        ----------
+        X : list of Utterance or 2-D array, or array of shape (n, n_frames, n_features)
+            The utterances, as frames.
+
+        Returns
+        -------
+        frames : ndarray of shape (n,) or (n, n_frames, n_features_out)
+            An `Utterance` for each one or, if `X` is a numeric array, another.
+        """
+        check_is_fitted(self)
+        batch = check_batch(self, X, reset=False, rows=self._takes_rows())
+        arrays = [a for block in batch.blocks() for a in self._transform_block(block)]
+        frames = like(batch.items, arrays)
+        return frames[:, 0] if batch.is_table else frames
+
+    def _transform_block(self, block: Batch) -> list[Any]:
+        return block.unpack(self._transform(block))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.three_d_array = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+class Deltas(FrameTransformer):
+    """Append each feature's slope over time, from a regression line.
+
+    The first and last frames are repeated to fill the window.
+
+    Parameters
+    ----------
+    width : int, default=5
+        Frames in the regression; odd.
+    order : int, default=1
+        1 appends deltas, 2 also their deltas, and so on.
+    weight : float, default=1.0
+        A factor on each order of slope. It matters to Euclidean distances only.
+
+    Attributes
+    ----------
+    n_features_in_ : int
+        Features a frame.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn_talker import Deltas
+    >>> ramp = 2.0 * np.arange(5)[:, None]
+    >>> Deltas().fit_transform([ramp])[0].data.T
+    array([[0. , 2. , 4. , 6. , 8. ],
+           [1. , 1.6, 2. , 1.6, 1. ]])
+    """
+
+    _rules: ClassVar = {
+        "width": Rule(
+            "an odd integer from 3 to 999",
+            lambda width: integer(3, 999).allows(width) and width % 2,
+        ),
+        "order": integer(1, 9),
+        "weight": number(),
+    }
+
+    def __init__(self, width: int = 5, *, order: int = 1, weight: float = 1.0) -> None:
+        self.width = width
+        self.order = order
+        self.weight = weight
+
+    def _transform(self, batch: Batch) -> np.ndarray:
+        orders = [batch.dense_frames()]
+        for _ in range(self.order):
+            orders.append(slopes(orders[-1], batch.offsets, self.width // 2))
+            orders[-1] *= self.weight
+        return np.hstack(orders)
+
+
+class CepstralNormalizer(FrameTransformer):
+    """Remove the mean of each feature, and optionally its scale.
+
+    A microphone or line adds a constant to cepstra, which an utterance's own mean
+    reveals. In a short utterance that mean mostly reflects the words and the talker,
+    so `prior_seconds` can pull it towards the mean of the training data.
+
+    Parameters
+    ----------
+    per : {"utterance", "corpus"}, default="utterance"
+        Whose statistics to use: each utterance's own, or those seen in `fit`, as
+        `StandardScaler` would.
+    scale : bool, default=False
+        Whether to divide by the standard deviation too.
+    prior_seconds : float, default=0
+        How much speech the training statistics count for beside an utterance's own.
+        An utterance of this length loses half of its offset.
+
+    Attributes
+    ----------
+    mean_, var_ : ndarray of shape (n_features,)
+        Statistics of the training frames.
+    n_features_in_ : int
+        Features a frame.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn_talker import CepstralNormalizer
+    >>> X = [np.array([[1.0], [3.0]]), np.array([[10.0], [11.0], [12.0]])]
+    >>> [u.data.ravel().tolist() for u in CepstralNormalizer().fit_transform(X)]
+    [[-1.0, 1.0], [-1.0, 0.0, 1.0]]
+    """
+
+    _rules: ClassVar = {
+        "per": one_of("utterance", "corpus"),
+        "scale": FLAG,
+        "prior_seconds": number(),
+    }
+
+    def __init__(
+        self, per: str = "utterance", *, scale: bool = False, prior_seconds: float = 0
+    ) -> None:
+        self.per = per
+        self.scale = scale
+        self.prior_seconds = prior_seconds
+
+    def _takes_rows(self) -> bool:
+        return self.per == "corpus"
+
+    def _fit(self, batch: Batch) -> None:
+        sums = (b.dense_frames().sum(axis=0, dtype=float) for b in batch.blocks())
+        self.mean_ = sum(sums) / batch.n_frames
+        squares = (((b.frames - self.mean_) ** 2).sum(axis=0) for b in batch.blocks())
+        self.var_ = sum(squares) / batch.n_frames
+
+    def _transform(self, batch: Batch) -> np.ndarray:
+        frames = batch.dense_frames()
+        seconds = (batch.lengths / batch.rates())[:, None]
+        own = seconds / (seconds + self.prior_seconds) * (self.per == "utterance")
+
+        def per_frame(statistics: np.ndarray) -> np.ndarray:
+            return np.repeat(statistics.astype(frames.dtype), batch.lengths, axis=0)
+
+        centered = frames - per_frame(
+            own * batch.means(frames) + (1 - own) * self.mean_
+        )
+        if not self.scale:
+            return centered
+        squares = np.square(centered, dtype=float)
+        variances = own * batch.means(squares) + (1 - own) * self.var_
+        return centered / per_frame(np.sqrt(np.where(variances > 1e-20, variances, 1)))

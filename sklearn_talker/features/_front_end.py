@@ -1,0 +1,194 @@
+"""The base of the transformers that cut audio into windowed frames."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from itertools import pairwise
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import soxr
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from .._estimator import Rule, atomic, forget_fit, number
+from .._kernels.signal import cut_frames
+from ..io._check import (
+    SAMPLE_RATE,
+    check_recordings,
+    check_waveform,
+    describe,
+    object_array,
+    waveform_rate,
+)
+from ..io._utterance import Utterance
+
+#: Unless told otherwise, audio is analysed at no more than this rate.
+MAX_DEFAULT_RATE = 16_000
+
+_BLOCK_SAMPLES = 250_000  # decoded at a time
+_CHUNK_FRAMES = 256  # analysed at a time, so that the work stays in the cache
+
+Analysis = Callable[[np.ndarray], np.ndarray]
+
+
+class FrontEnd(TransformerMixin, BaseEstimator, ABC):
+    """Resample, frame, pre-emphasise and window; a subclass analyses the frames."""
+
+    _rules: ClassVar[dict[str, Rule]] = {
+        "frame_length": number(0.002, 1),
+        "frame_step": number(0.001, 1),
+        "preemphasis": number(0, 1),
+        "sample_rate": SAMPLE_RATE,
+        "analysis_rate": SAMPLE_RATE,
+    }
+
+    frame_length: float
+    frame_step: float
+    preemphasis: float
+    sample_rate: float | None
+    analysis_rate: float | None
+
+    @abstractmethod
+    def _prepare(self, n_samples: int) -> tuple[np.ndarray, Analysis]:
+        """Return a zero row to hold a frame of `n_samples`, and the rows' analysis."""
+
+    def _highest_frequency(self) -> float:
+        """Return the top of the band that the features describe, in Hz."""
+        return self.analysis_rate_ / 2
+
+    def _filter(self, samples: np.ndarray) -> np.ndarray:
+        return samples
+
+    @atomic
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Fix the rate of analysis. Files are opened for their headers only.
+
+        Parameters
+        ----------
+        X : list of Utterance, path or waveform, or array of shape (n, n_samples)
+            The recordings.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self : object
+            The fitted transformer.
+        """
+        forget_fit(self)
+        items = check_recordings(X, self, reset=True)
+        self.lowest_rate_ = min(
+            waveform_rate(i, item, self.sample_rate) for i, item in enumerate(items)
+        )
+        default = min(self.lowest_rate_, MAX_DEFAULT_RATE)
+        self.analysis_rate_ = self.analysis_rate or default
+        self._prepare(self._in_samples(self.frame_length))  # refuses a misfit early
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:
+        """Analyse each recording. A clip shorter than a frame gives one frame.
+
+        Parameters
+        ----------
+        X : list of Utterance, path or waveform, or array of shape (n, n_samples)
+            The recordings. Paths are decoded a few at a time.
+
+        Returns
+        -------
+        frames : ndarray of shape (n,) or (n, n_frames, n_features)
+            An `Utterance` of float32 frames for each recording or, if `X` is a 2-D
+            array, the frames stacked.
+        """
+        check_is_fitted(self)
+        items = check_recordings(X, self, reset=False)
+        window = np.hamming(self._in_samples(self.frame_length))
+        step = self._in_samples(self.frame_step)
+        row, analyze = self._prepare(len(window))
+        chunk = np.tile(row, (_CHUNK_FRAMES, 1))
+        utterances = []
+        for block in _blocks(self._load(i, item) for i, item in enumerate(items)):
+            samples = np.concatenate([utterance.data for utterance in block])
+            starts, stops, offsets = _frame_bounds(block, len(window), step)
+            pieces = []
+            for first in range(0, len(starts), _CHUNK_FRAMES):
+                part = slice(first, first + _CHUNK_FRAMES)
+                cut_frames(
+                    samples,
+                    starts[part],
+                    stops[part],
+                    window.astype(row.dtype),
+                    row.dtype.type(self.preemphasis),
+                    chunk,
+                )
+                pieces.append(analyze(chunk[: len(starts[part])]))
+            frames = np.empty((len(starts), pieces[0].shape[1]), np.float32)
+            np.concatenate(pieces, out=frames)
+            utterances += [
+                utterance.with_data(frames[start:stop], self.analysis_rate_ / step)
+                for utterance, (start, stop) in zip(
+                    block, pairwise(offsets), strict=True
+                )
+            ]
+        if isinstance(items, np.ndarray):
+            return np.stack([utterance.data for utterance in utterances])
+        return object_array(utterances)
+
+    def _in_samples(self, seconds: float) -> int:
+        return round(seconds * self.analysis_rate_)
+
+    def _load(self, position: int, item: Any) -> Utterance:
+        utterance = check_waveform(position, item, self.sample_rate)
+        rate = utterance.sample_rate or 0
+        if rate < min(self.lowest_rate_, 2 * self._highest_frequency()):
+            raise ValueError(
+                f"The {describe(position, item)} is narrow-band audio, sampled at "
+                f"{rate:g} Hz, but {type(self).__name__} was fitted to use frequencies "
+                f"up to {self._highest_frequency():g} Hz, so it would score badly. Fit "
+                f"again with analysis_rate={rate:g}, or record at a higher rate."
+            )
+        samples = self._filter(resample(utterance, self.analysis_rate_))
+        return utterance if samples is utterance.data else utterance.with_data(samples)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float32"]
+        return tags
+
+
+def resample(utterance: Utterance, rate: float) -> np.ndarray:
+    """Return a checked waveform's samples, at least one, at `rate`."""
+    if utterance.sample_rate == rate:
+        return utterance.data
+    # The filter would turn a DC offset into a click at each end.
+    offset = utterance.data.mean()
+    samples = soxr.resample(utterance.data - offset, utterance.sample_rate, rate)
+    return samples + offset if len(samples) else utterance.data[:1]
+
+
+def _blocks(utterances: Iterable[Utterance]) -> Iterator[list[Utterance]]:
+    block, size = [], 0
+    for utterance in utterances:
+        block.append(utterance)
+        size += len(utterance.data)
+        if size >= _BLOCK_SAMPLES:
+            yield block
+            block, size = [], 0
+    if block:
+        yield block
+
+
+def _frame_bounds(
+    block: list[Utterance], length: int, step: int
+) -> tuple[np.ndarray, np.ndarray, list[int]]:
+    """Return where frames start and stop in the joined samples, and their offsets."""
+    sizes = np.array([len(utterance.data) for utterance in block])
+    counts = 1 + np.maximum(sizes - length, 0) // step
+    ends, offsets = np.cumsum(sizes), np.concatenate([[0], np.cumsum(counts)])
+    shifts = np.repeat(ends - sizes - step * offsets[:-1], counts)
+    starts = step * np.arange(offsets[-1]) + shifts
+    return (
+        starts,
+        np.minimum(starts + length, np.repeat(ends, counts)),
+        offsets.tolist(),
+    )

@@ -1,0 +1,197 @@
+"""Front ends built on linear prediction."""
+
+from functools import lru_cache
+from typing import ClassVar
+
+import numpy as np
+
+from .._estimator import NONE, POSITIVE, Rule, integer, number
+from .._kernels.lpc import autocorrelate, cepstra, levinson
+from ._front_end import Analysis, FrontEnd
+
+_BAND = Rule(
+    "a pair (low, high) of rising frequencies in Hz",
+    lambda band: (
+        isinstance(band, tuple | list)
+        and len(band) == 2
+        and all(map(POSITIVE.allows, band))
+        and band[0] < band[1]
+    ),
+)
+
+
+class _PredictiveFrontEnd(FrontEnd):
+    """A front end that starts from the autocorrelation of band-passed frames."""
+
+    _rules: ClassVar = FrontEnd._rules | {
+        "order": integer(1, 256),
+        "band": NONE | _BAND,
+    }
+
+    order: int
+    band: tuple[float, float] | None
+
+    def _empty_row(self, n_samples: int) -> np.ndarray:
+        if self.band is not None and self.band[1] >= self.analysis_rate_ / 2:
+            raise ValueError(
+                f"band={self.band} must end below half the analysis rate of "
+                f"{self.analysis_rate_:g} Hz."
+            )
+        return np.zeros(n_samples + self.order)
+
+    def _highest_frequency(self) -> float:
+        return self.band[1] if self.band else super()._highest_frequency()
+
+    def _filter(self, samples: np.ndarray) -> np.ndarray:
+        if self.band is None:
+            return samples
+        from scipy.signal import sosfilt  # slow to import, and rarely needed
+
+        sections = _band_pass(*self.band, self.analysis_rate_)
+        return sosfilt(sections, samples - samples.mean()).astype(np.float32)
+
+
+@lru_cache
+def _band_pass(low: float, high: float, rate: float) -> np.ndarray:
+    from scipy.signal import butter
+
+    return butter(4, (low, high), "bandpass", fs=rate, output="sos")
+
+
+class LPCCepstrum(_PredictiveFrontEnd):
+    """Cepstra of an all-pole model of each frame.
+
+    Each frame is pre-emphasised, Hamming-windowed and fitted by the autocorrelation
+    method. The gain is left out, so the level of a recording has no effect.
+
+    Parameters
+    ----------
+    n_cepstra : int, default=16
+        Coefficients a frame, from the first on.
+    order : int, default=16
+        Poles in the model.
+    lifter : float or None, default="auto"
+        Length ``L`` of the weighting ``1 + L / 2 * sin(pi * n / L)``, which evens out
+        the coefficients for Euclidean distances. "auto" takes ``1.5 * n_cepstra``.
+    frame_length, frame_step : float, default=0.03 and 0.01
+        Length and spacing of the frames, in seconds.
+    preemphasis : float, default=0.95
+        The share of each sample that is subtracted from the next.
+    band : (float, float), default=None
+        Edges in Hz of a fourth-order Butterworth band-pass, applied first.
+    sample_rate : float, default=None
+        The rate of waveforms that do not state their own.
+    analysis_rate : float, default=None
+        The rate that all audio is resampled to. By default it is the lowest seen in
+        `fit`, capped at 16 kHz.
+
+    Attributes
+    ----------
+    analysis_rate_, lowest_rate_ : float
+        The rate of analysis, and the lowest rate seen in `fit`.
+
+    Examples
+    --------
+    The analysis of Rosenberg et al.'s isolated digits:
+
+    >>> import numpy as np
+    >>> from sklearn_talker import LPCCepstrum
+    >>> front_end = LPCCepstrum(
+    ...     12, order=8, lifter=12, frame_length=0.045, frame_step=0.015,
+    ...     band=(200, 3200), sample_rate=8000, analysis_rate=6667,
+    ... )
+    >>> front_end.fit_transform([np.sin(np.arange(8000))])[0].data.shape
+    (64, 12)
+    """
+
+    _rules: ClassVar = _PredictiveFrontEnd._rules | {
+        "n_cepstra": integer(1, 256),
+        "lifter": NONE | number(1) | Rule("'auto'", lambda value: value == "auto"),
+    }
+
+    def __init__(
+        self,
+        n_cepstra: int = 16,
+        *,
+        order: int = 16,
+        lifter: float | str | None = "auto",
+        frame_length: float = 0.03,
+        frame_step: float = 0.01,
+        preemphasis: float = 0.95,
+        band: tuple[float, float] | None = None,
+        sample_rate: float | None = None,
+        analysis_rate: float | None = None,
+    ) -> None:
+        self.n_cepstra = n_cepstra
+        self.order = order
+        self.lifter = lifter
+        self.frame_length = frame_length
+        self.frame_step = frame_step
+        self.preemphasis = preemphasis
+        self.band = band
+        self.sample_rate = sample_rate
+        self.analysis_rate = analysis_rate
+
+    def _prepare(self, n_samples: int) -> tuple[np.ndarray, Analysis]:
+        weights = np.ones(self.n_cepstra)
+        if self.lifter is not None:
+            span = 1.5 * self.n_cepstra if isinstance(self.lifter, str) else self.lifter
+            weights += (
+                span / 2 * np.sin(np.pi * np.arange(1, self.n_cepstra + 1) / span)
+            )
+
+        def analyze(frames: np.ndarray) -> np.ndarray:
+            filters, _ = levinson(autocorrelate(frames, self.order))
+            return cepstra(filters, self.n_cepstra).T * weights
+
+        return self._empty_row(n_samples), analyze
+
+
+class Autocorrelation(_PredictiveFrontEnd):
+    """Lags 0 to `order` of each frame's autocorrelation, for `AutoregressiveHMM`.
+
+    Lag 0 is scaled to 1, so the level of a recording has no effect.
+
+    Parameters
+    ----------
+    order : int, default=12
+        The last lag.
+    frame_length, frame_step, preemphasis, band, sample_rate, analysis_rate
+        As for `LPCCepstrum`.
+
+    Attributes
+    ----------
+    analysis_rate_, lowest_rate_ : float
+        The rate of analysis, and the lowest rate seen in `fit`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn_talker import Autocorrelation
+    >>> tone = np.sin(np.pi / 2 * np.arange(8000))
+    >>> lags = Autocorrelation(2, sample_rate=8000).fit_transform([tone])[0].data
+    >>> abs(lags[0]).round(1)
+    array([1., 0., 1.], dtype=float32)
+    """
+
+    def __init__(
+        self,
+        order: int = 12,
+        *,
+        frame_length: float = 0.03,
+        frame_step: float = 0.01,
+        preemphasis: float = 0.95,
+        band: tuple[float, float] | None = None,
+        sample_rate: float | None = None,
+        analysis_rate: float | None = None,
+    ) -> None:
+        self.order = order
+        self.frame_length = frame_length
+        self.frame_step = frame_step
+        self.preemphasis = preemphasis
+        self.band = band
+        self.sample_rate = sample_rate
+        self.analysis_rate = analysis_rate
+
+    def _prepare(self, n_samples: int) -> tuple[np.ndarray, Analysis]:
+        return self._empty_row(n_samples), lambda x: autocorrelate(x, self.order).T

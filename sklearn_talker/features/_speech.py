@@ -1,0 +1,142 @@
+"""Removal of the silence in and around speech."""
+
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
+
+from .._estimator import POSITIVE, atomic, forget_fit, number
+from .._kernels.signal import block_variances
+from ..io._check import (
+    SAMPLE_RATE,
+    check_recordings,
+    check_waveform,
+    object_array,
+    waveform_rate,
+)
+from ..io._utterance import Utterance
+
+_BLOCK_SECONDS = 0.01
+
+
+class SpeechDetector(TransformerMixin, BaseEstimator):
+    """Cut the quiet stretches out of each waveform, ahead of a front end.
+
+    Levels are measured every 10 ms against the utterance's own peak, so gain, a DC
+    offset, padding and the rest of the batch have no effect. It tells loud from quiet,
+    not speech from other sounds, and it keeps a recording that is all silence.
+
+    Parameters
+    ----------
+    threshold : float, default=40
+        How far below the peak, in dB, a sound still counts. The peak is the level
+        that 50 ms of the recording reach, so one click does not set it.
+    margin : float, default=0.02
+        Seconds kept on each side of a sound.
+    sample_rate : float, default=None
+        The rate of waveforms that do not state their own.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn_talker import SpeechDetector
+    >>> padded = np.pad(np.cos(np.arange(4000)), 8000)
+    >>> SpeechDetector(sample_rate=8000).fit_transform([padded])[0]
+    Utterance(shape=(4000,), sample_rate=8000, transcript=None)
+    """
+
+    _rules: ClassVar = {
+        "threshold": POSITIVE,
+        "margin": number(0, 10),
+        "sample_rate": SAMPLE_RATE,
+    }
+
+    def __init__(
+        self,
+        threshold: float = 40,
+        *,
+        margin: float = 0.02,
+        sample_rate: float | None = None,
+    ) -> None:
+        self.threshold = threshold
+        self.margin = margin
+        self.sample_rate = sample_rate
+
+    @atomic
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Check the parameters and the input; there is nothing to learn.
+
+        Parameters
+        ----------
+        X : list of Utterance, path or waveform, or array of shape (n, n_samples)
+            The recordings.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self : object
+            The transformer.
+        """
+        forget_fit(self)
+        for position, item in enumerate(check_recordings(X, self, reset=True)):
+            waveform_rate(position, item, self.sample_rate)
+        return self
+
+    @atomic
+    def transform(self, X: Any) -> np.ndarray:
+        """Keep the sounding parts of each recording.
+
+        Parameters
+        ----------
+        X : list of Utterance, path or waveform, or array of shape (n, n_samples)
+            The recordings.
+
+        Returns
+        -------
+        waveforms : ndarray of shape (n,) or (n, n_samples)
+            An `Utterance` for each recording. A 2-D `X` from which nothing was cut
+            stays a 2-D array.
+        """
+        items = check_recordings(X, self, reset=False)
+        utterances = [
+            self._keep_speech(check_waveform(position, item, self.sample_rate))
+            for position, item in enumerate(items)
+        ]
+        if isinstance(items, np.ndarray) and all(
+            len(utterance.data) == items.shape[1] for utterance in utterances
+        ):
+            return np.stack([utterance.data for utterance in utterances])
+        return object_array(utterances)
+
+    def _keep_speech(self, utterance: Utterance) -> Utterance:
+        length = round(_BLOCK_SECONDS * (utterance.sample_rate or 0))
+        samples = _without_padding(utterance.data, length)
+        levels = block_variances(samples, length)
+        peak = np.sort(levels)[-min(5, len(levels))]
+        is_loud = levels >= peak * 10 ** (-self.threshold / 10)
+        reach = round(self.margin / _BLOCK_SECONDS)
+        is_near = (
+            np.convolve(is_loud, np.ones(2 * reach + 1))[reach:][: len(levels)] > 0
+        )
+        if not is_near.all():
+            sizes = np.full(len(levels), length)
+            sizes[-1] += len(samples) - sizes.sum()
+            samples = samples[np.repeat(is_near, sizes)]
+        return utterance.with_data(samples)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = False
+        tags.transformer_tags.preserves_dtype = ["float32"]
+        return tags
+
+
+def _without_padding(samples: np.ndarray, shortest: int) -> np.ndarray:
+    """Drop digital silence from the ends, so that frames fall where they would have."""
+    start = int((samples != samples[0]).argmax())
+    stop = int((samples[::-1] != samples[-1]).argmax())
+    start, stop = (run if run >= shortest else 0 for run in (start, stop))
+    inner = samples[start : len(samples) - stop]
+    return inner if len(inner) else samples

@@ -1,0 +1,117 @@
+"""Several front ends side by side."""
+
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import TransformerMixin, clone
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from .._composite import Composite, named_parts
+from .._estimator import atomic, forget_fit
+from ..io._batch import Batch, like
+from ..io._check import as_items
+
+
+class FrameUnion(TransformerMixin, Composite):
+    """Join the features of several transformers frame by frame.
+
+    This is `FeatureUnion` for sequences. The parts must step at the same rate. A part
+    with shorter windows has a few frames more, and loses them evenly from both ends so
+    that the windows stay centred on each other.
+
+    Parameters
+    ----------
+    transformer_list : list of (str, transformer)
+        The parts, which may be pipelines. Reach their parameters as ``name__x``.
+
+    Attributes
+    ----------
+    transformer_list_ : list of (str, transformer)
+        Their fitted clones.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn_talker import MFCC, FrameUnion, LPCCepstrum, Utterance
+    >>> union = FrameUnion([("mel", MFCC(13)), ("lpc", LPCCepstrum(12))])
+    >>> X = [Utterance(np.sin(np.arange(8000)), sample_rate=8000)]
+    >>> union.fit_transform(X)[0].data.shape
+    (98, 25)
+    """
+
+    _parts = "transformer_list"
+    _rules: ClassVar = {"transformer_list": named_parts("fit", "transform")}
+
+    def __init__(self, transformer_list: list[tuple[str, Any]]) -> None:
+        self.transformer_list = transformer_list
+
+    @atomic
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Fit a clone of each part.
+
+        Parameters
+        ----------
+        X : list or array
+            Utterances, in a form that every part accepts.
+        y : array-like of shape (n,), default=None
+            Passed on to the parts.
+
+        Returns
+        -------
+        self : object
+            The fitted transformer.
+        """
+        forget_fit(self)
+        as_items(X, self, reset=True)
+        self.transformer_list_ = [
+            (name, clone(part).fit(X, y)) for name, part in self.transformer_list
+        ]
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:
+        """Transform with each part, and join the results.
+
+        Parameters
+        ----------
+        X : list or array
+            Utterances, in a form that every part accepts.
+
+        Returns
+        -------
+        frames : ndarray of shape (n,) or (n, n_frames, n_features_out)
+            An `Utterance` for each one, or an array if the first part gives one.
+        """
+        check_is_fitted(self)
+        names = [name for name, _ in self.transformer_list_]
+        parts = [
+            Batch.of(as_items(part.transform(X))) for _, part in self.transformer_list_
+        ]
+        lengths = np.array([part.lengths for part in parts])
+        rates = np.array([part.rates() for part in parts])
+        shortest = lengths.min(axis=0)
+        # Windows differ by far less than a second; a bare array's rate is unknown.
+        is_apart = (np.ptp(rates, axis=0) > 0) | (np.ptp(lengths, axis=0) > 20)
+        if is_apart.any():
+            i = int(is_apart.argmax())
+            raise ValueError(
+                f"The parts {names} give {parts[0].name(i)} {lengths[:, i]} frames at "
+                f"{rates[:, i]} a second. Give them the same frame_step, and put any "
+                "SpeechDetector ahead of the union."
+            )
+        starts = (lengths - shortest) // 2
+        joined = [
+            np.hstack(
+                [
+                    p.arrays[i][s : s + n]
+                    for p, s in zip(parts, starts[:, i], strict=True)
+                ]
+            )
+            for i, n in enumerate(shortest)
+        ]
+        return like(parts[0].items, joined)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float32"]
+        return tags

@@ -1,0 +1,133 @@
+"""The mixture autoregressive HMM of Poritz and Tishby."""
+
+import warnings
+from typing import Any, ClassVar
+
+import numpy as np
+
+from .._codebook import require_frames
+from .._estimator import POSITIVE, integer
+from .._kernels.autoregressive import mixture_emissions
+from .._kernels.lpc import cepstra, levinson
+from ..io._batch import Batch
+from ._base import Statistics, probabilities
+from ._markov import MarkovModel
+
+
+class AutoregressiveHMM(MarkovModel):
+    """A fully connected HMM whose states are mixtures of all-pole filters.
+
+    It takes the frames of `Autocorrelation`. A filter gives a frame the log density
+    ``-n_samples / 2 * (log(2 * pi) + ratio)``, where ``ratio`` is the energy that the
+    filter leaves over the energy that the frame's own best filter would. The score is
+    the forward log-likelihood per frame.
+
+    Parameters
+    ----------
+    n_states : int, default=8
+        States.
+    n_mixtures : int, default=8
+        Filters a state.
+    n_samples : float, default=40
+        Independent samples that a frame stands for. Fewer than its length, since
+        frames are windowed and overlap; lower values share frames more softly.
+    init : {"lbg", "uniform"}, default="lbg"
+        As for `ErgodicHMM`; "lbg" clusters the frames' cepstra.
+    max_iter, tol, random_state, verbose
+        As for `GMM`.
+
+    Attributes
+    ----------
+    startprob_, transmat_, weights_
+        As for `ErgodicHMM`.
+    filters_ : ndarray of shape (n_states, n_mixtures, order + 1)
+        Inverse filters ``[1, a1, ..., ap]``.
+    log_likelihood_, n_iter_, converged_, n_features_in_
+        As for `GMM`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn_talker import AutoregressiveHMM
+    >>> lags = np.tile([1, 0.5, 0.25], (20, 1))  # of x[n] = 0.5 x[n - 1] + noise
+    >>> AutoregressiveHMM(1, 1).fit([lags]).filters_[0, 0, :2]
+    array([ 1. , -0.5])
+    """
+
+    _rules: ClassVar = MarkovModel._rules | {
+        "n_mixtures": integer(),
+        "n_samples": POSITIVE,
+    }
+
+    def __init__(
+        self,
+        n_states: int = 8,
+        n_mixtures: int = 8,
+        *,
+        n_samples: float = 40,
+        init: str = "lbg",
+        max_iter: int = 100,
+        tol: float = 5e-3,
+        random_state: Any = 0,
+        verbose: bool = False,
+    ) -> None:
+        self.n_states = n_states
+        self.n_mixtures = n_mixtures
+        self.n_samples = n_samples
+        self.init = init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def _start_emissions(self, batch: Batch, rng: np.random.RandomState) -> Statistics:
+        shape = self.n_states, self.n_mixtures
+        require_frames(self, batch, self.n_states * self.n_mixtures, "filters")
+        lags = _unit_residual_lags(batch)
+        frames = cepstra(levinson(lags)[0], len(lags)).T.astype(np.float32, order="C")
+        labels = self._first_labels(batch, frames, self.n_mixtures, rng)
+        counts = np.bincount(labels, minlength=np.prod(shape))
+        sums = np.array([np.bincount(labels, lag, len(counts)) for lag in lags])
+        return Statistics(counts=counts.reshape(shape), sums=sums.T.reshape(*shape, -1))
+
+    def _mix(self, lags: np.ndarray, posteriors: np.ndarray) -> np.ndarray:
+        # The residual energy is the lags' product with the filter's own lags.
+        a, n_lags = self.filters_, len(lags)
+        own = [(a[..., k:] * a[..., : n_lags - k]).sum(axis=-1) for k in range(n_lags)]
+        slopes = self.n_samples * np.stack([own[0] / 2, *own[1:]], axis=-1)
+        peaks = np.log(self.weights_) - self.n_samples / 2 * np.log(2 * np.pi)
+        return mixture_emissions(lags, slopes, peaks, posteriors)
+
+    def _log_emissions(self, batch: Batch) -> np.ndarray:
+        return self._mix(_unit_residual_lags(batch), np.empty((0, 0, 0)))
+
+    def _soft_statistics(self, batch: Batch, occupancy: np.ndarray) -> Statistics:
+        lags = _unit_residual_lags(batch)
+        shares = np.empty((*self.weights_.shape, batch.n_frames))
+        self._mix(lags, shares)
+        shares *= occupancy[:, None]
+        return Statistics(counts=shares.sum(axis=-1), sums=shares @ lags.T)
+
+    def _maximize_emissions(self) -> None:
+        sums = self.statistics_.sums
+        # A mixture without frames gets the filter of them all.
+        lags = sums + 1e-12 * sums.sum(axis=(0, 1))
+        filters, _ = levinson(np.ascontiguousarray(lags.reshape(-1, sums.shape[-1]).T))
+        self.filters_ = filters.T.reshape(sums.shape)
+        self.weights_ = probabilities(self.statistics_.counts)
+
+
+def _unit_residual_lags(batch: Batch) -> np.ndarray:
+    """Return (n_lags, n_frames) lags, scaled so that each frame's residual is 1."""
+    lags = np.array(batch.dense_frames().T, float, order="C")
+    peak = np.abs(lags).max(axis=0)
+    if (peak > 1.001 * lags[0]).any():
+        warnings.warn(
+            "These frames are not autocorrelations, since lag 0 is not their largest. "
+            "AutoregressiveHMM takes the output of Autocorrelation, without Deltas.",
+            stacklevel=2,
+        )
+    lags /= np.where(peak > 0, peak, 1)
+    lags[0] = 1
+    # Lags stored in single precision cannot show a smaller residual.
+    return lags / np.maximum(levinson(lags)[1], 1e-6)

@@ -1,0 +1,82 @@
+"""Baum-Welch training and forward scoring, shared by the ergodic HMMs."""
+
+from abc import abstractmethod
+from typing import ClassVar
+
+import numpy as np
+
+from .._estimator import integer, one_of
+from .._kernels.forward_backward import forward_backward
+from .._kernels.lbg import lbg, lbg_by_state
+from ..io._batch import Batch
+from ._base import IterativeModel, Statistics, equal_parts, probabilities
+
+
+class MarkovModel(IterativeModel):
+    """An HMM in which any state may follow any other; a subclass gives emissions."""
+
+    _rules: ClassVar = IterativeModel._rules | {
+        "n_states": integer(1, 1024),
+        "init": one_of("lbg", "uniform"),
+    }
+
+    n_states: int
+    init: str
+
+    @abstractmethod
+    def _start_emissions(self, batch: Batch, rng: np.random.RandomState) -> Statistics:
+        """Return emission statistics from a first guess at each frame's state."""
+
+    @abstractmethod
+    def _log_emissions(self, batch: Batch) -> np.ndarray:
+        """Return float32 log densities, of shape (n_states, n_frames)."""
+
+    @abstractmethod
+    def _soft_statistics(self, batch: Batch, occupancy: np.ndarray) -> Statistics:
+        """Return emission statistics, given each state's share of each frame."""
+
+    @abstractmethod
+    def _maximize_emissions(self) -> None:
+        """Set the emission parameters from `statistics_`."""
+
+    def _initialize(self, batch: Batch, rng: np.random.RandomState) -> None:
+        self.statistics_ = self._start_emissions(batch, rng)
+        self._maximize_emissions()
+        self.startprob_ = probabilities(np.ones(self.n_states))
+        self.transmat_ = probabilities(np.ones((self.n_states, self.n_states)))
+
+    def _first_labels(
+        self,
+        batch: Batch,
+        frames: np.ndarray,
+        n_mixtures: int,
+        rng: np.random.RandomState,
+    ) -> np.ndarray:
+        """Guess ``state * n_mixtures + mixture`` for each of the batch's `frames`."""
+        if self.init == "uniform":
+            return equal_parts(batch.lengths, self.n_states * n_mixtures)
+        noise = rng.standard_normal((self.n_states + n_mixtures, frames.shape[1]))
+        states = lbg(frames, noise[n_mixtures:], 10, 0.01)[1]
+        return lbg_by_state(frames, states, noise[:n_mixtures])
+
+    def _recurse(self, batch: Batch, *, backward: bool) -> tuple[np.ndarray, ...]:
+        emissions = self._log_emissions(batch)
+        return forward_backward(
+            emissions, batch.offsets, self.startprob_, self.transmat_, backward
+        )
+
+    def _expect(self, batch: Batch) -> Statistics:
+        totals, occupancy, transitions = self._recurse(batch, backward=True)
+        statistics = self._soft_statistics(batch, occupancy)
+        statistics.starts = occupancy[:, batch.offsets[:-1]].sum(axis=1, dtype=float)
+        statistics.transitions, statistics.log_likelihood = transitions, totals.sum()
+        return statistics
+
+    def _maximize(self) -> None:
+        # The prior keeps every move possible, even if training never made it.
+        self.startprob_ = probabilities(self.statistics_.starts, prior=1e-3)
+        self.transmat_ = probabilities(self.statistics_.transitions, prior=1e-3)
+        self._maximize_emissions()
+
+    def _score(self, batch: Batch) -> np.ndarray:
+        return self._recurse(batch, backward=False)[0] / batch.lengths

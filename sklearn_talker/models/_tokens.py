@@ -1,0 +1,81 @@
+"""Spelling words in acoustic units, from a talker's own tokens of them."""
+
+from collections import Counter, defaultdict
+
+import numpy as np
+
+from ..io._batch import Batch
+from ..io._lexicon import Lexicon
+from ._alignment import Alignment
+from ._grammar import words_of
+
+#: The name of the phone unit that stands for silence.
+PAUSE = "sil"
+
+#: Spellings kept for a word, which bounds the search however much speech is added.
+MAX_VARIANTS = 16
+
+_PARTS_OF_WORD = 3
+
+
+def pause_unit(alignments: list[Alignment]) -> str:
+    """Return the acoustic unit most like silence: the commonest at the two ends."""
+    ends = Counter(unit for a in alignments for unit in a.units[[0, -1]].tolist())
+    return ends.most_common(1)[0][0]
+
+
+def learn_lexicon(
+    known: Lexicon, batch: Batch, alignments: list[Alignment], pause: str
+) -> Lexicon:
+    """Return `known` with the units that were decoded for each token of each word."""
+    transcripts = words_of(batch, ())
+    spellings = defaultdict(list, {word: list(known[word]) for word in known})
+    for words, spans, alignment in zip(
+        transcripts, _word_spans(batch, transcripts), alignments, strict=True
+    ):
+        middles = (alignment.boundaries[:-1] + alignment.boundaries[1:]) / 2
+        for word, (start, stop) in zip(words, spans, strict=True):
+            units = alignment.units[(start <= middles) & (middles < stop)].tolist()
+            if not units:
+                units = [alignment.units[np.abs(middles - start).argmin()].item()]
+            # Pauses around a word are optional, so they are no part of its spelling.
+            spoken = [i for i, unit in enumerate(units) if unit != pause] or [0]
+            spellings[word].append(tuple(units[spoken[0] : spoken[-1] + 1]))
+    return {word: _spread(variants) for word, variants in spellings.items()}
+
+
+def _spread(variants: list[tuple[str, ...]]) -> list[tuple[str, ...]]:
+    """Keep at most `MAX_VARIANTS` distinct spellings, from the oldest to the newest."""
+    distinct = list(dict.fromkeys(variants))
+    kept = np.linspace(0, len(distinct) - 1, min(len(distinct), MAX_VARIANTS))
+    return [distinct[round(i)] for i in kept]
+
+
+def _word_spans(batch: Batch, transcripts: list[tuple[str, ...]]) -> list[np.ndarray]:
+    """Return the first and last-plus-one frame of each word of each utterance."""
+    spans = [
+        np.linspace(0, length, len(words) + 1).repeat(2)[1:-1].reshape(-1, 2)
+        for length, words in zip(batch.lengths, transcripts, strict=True)
+    ]
+    vocabulary = {word for words in transcripts for word in words}
+    n_parts = _PARTS_OF_WORD * sum(map(len, transcripts))
+    if max(map(len, transcripts)) == 1 or batch.n_frames < 2 * n_parts:
+        return spans
+
+    # Connected words are told apart by a throwaway model with private units for each.
+    from ._subword import SubwordHMM
+
+    lexicon = {
+        word: [f"{number}:{part}" for part in range(_PARTS_OF_WORD)]
+        for number, word in enumerate(sorted(vocabulary))
+    }
+    words_model = SubwordHMM(
+        "phone", n_states=2, n_mixtures=1, lexicon=lexicon, text_dependent=True
+    )
+    words_model.set_params(unseen_phones="any")
+    for i, alignment in enumerate(words_model.fit(batch).align(batch)):
+        parts = np.flatnonzero(alignment.units != PAUSE)
+        if len(parts) == _PARTS_OF_WORD * len(spans[i]):
+            first, last = parts.reshape(-1, _PARTS_OF_WORD)[:, [0, -1]].T
+            spans[i] = alignment.boundaries[np.column_stack([first, last + 1])]
+    return spans

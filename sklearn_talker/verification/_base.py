@@ -1,0 +1,130 @@
+"""What classifiers that score each utterance against each talker share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from sklearn.base import ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import assert_all_finite, column_or_1d
+
+from .._estimator import NONE, Rule
+
+#: What the `background_talkers` parameter may be.
+TALKERS = NONE | Rule(
+    "a list of labels",
+    lambda value: hasattr(value, "__len__") and not isinstance(value, str | bytes),
+)
+
+
+class TalkerClassifierMixin(ClassifierMixin, ABC):
+    """Closed-set classification on top of a matrix of verification scores."""
+
+    classes_: np.ndarray
+
+    @abstractmethod
+    def score_samples(self, X: Any) -> np.ndarray:
+        """Return scores of shape (n_utterances, n_talkers), in `classes_` order."""
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Return the scores in scikit-learn's shape.
+
+        Parameters
+        ----------
+        X : list or array
+            The utterances, as for `fit`.
+
+        Returns
+        -------
+        scores : ndarray of shape (n_utterances, n_talkers) or (n_utterances,)
+            `score_samples` or, for two talkers, the second's lead over the first.
+        """
+        scores = self.score_samples(X)
+        return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Name the best-scoring enrolled talker, however low the score.
+
+        Parameters
+        ----------
+        X : list or array
+            The utterances, as for `fit`.
+
+        Returns
+        -------
+        talkers : ndarray of shape (n_utterances,)
+            Labels from `classes_`.
+        """
+        scores = self.score_samples(X)
+        if not scores.shape[1]:
+            raise ValueError("No talker is enrolled yet, so there is none to predict.")
+        return self.classes_[scores.argmax(axis=1)]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.three_d_array = True
+        return tags
+
+
+def check_labels(y: Any, n_utterances: int) -> np.ndarray:
+    """Return one talker's label for each utterance."""
+    if y is None:
+        raise ValueError("Fitting requires y to be passed, but the target y is None.")
+    labels = column_or_1d(y, warn=True)
+    assert_all_finite(labels, input_name="y")
+    if len(labels) != n_utterances:
+        raise ValueError(f"X has {n_utterances} utterances but y {len(labels)} labels.")
+    if labels.dtype.kind not in "iuUb":  # these are labels even if each occurs once
+        check_classification_targets(labels)
+    return labels
+
+
+def is_background(y: np.ndarray, background_talkers: Any) -> np.ndarray:
+    """Tell which utterances belong to the listed talkers."""
+    listed = set(() if background_talkers is None else background_talkers)
+    return np.array([label in listed for label in y.tolist()], bool)
+
+
+def check_background(y: np.ndarray, background_talkers: Any) -> np.ndarray:
+    """Return `is_background` for a training set, which must hold some of them."""
+    mask = is_background(y, background_talkers)
+    if background_talkers is not None and len(background_talkers) and not mask.any():
+        raise ValueError(
+            "None of the background_talkers, such as "
+            f"{next(iter(background_talkers))!r}, is in y, whose labels are like "
+            f"{y.tolist()[0]!r}. Note that cross_val_predict, voting and stacking "
+            "renumber the labels."
+        )
+    return mask
+
+
+def rows_by_talker(y: np.ndarray) -> dict[Any, np.ndarray]:
+    """Return the rows of each label, in the labels' sorted order."""
+    talkers, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
+    rows = np.split(np.argsort(codes, kind="stable"), np.cumsum(counts))
+    return dict(zip(talkers.tolist(), rows[:-1], strict=True))
+
+
+def add_labels(classes: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Return the sorted union, refusing to turn numbers into text or the reverse."""
+    if not len(classes) or not len(labels):
+        return np.unique(labels) if len(labels) else classes
+    old, new = classes.tolist()[0], labels.tolist()[0]
+    if isinstance(old, str) != isinstance(new, str):
+        raise ValueError(
+            f"The talker {new!r} cannot join talkers like {old!r}: labels must be all "
+            "text or all numbers."
+        )
+    return np.union1d(classes, labels)
+
+
+@contextmanager
+def naming(who: str) -> Iterator[None]:
+    """Add whose model it was to an error from inside a model."""
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"{error} [In the model of {who}.]") from error
