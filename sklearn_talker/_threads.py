@@ -12,7 +12,8 @@ from typing import TypeVar
 
 from joblib import effective_n_jobs
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 # A worker starts without a pool, so nested maps run in turn and cannot deadlock.
 _pool: ContextVar[ThreadPoolExecutor | None] = ContextVar("pool", default=None)

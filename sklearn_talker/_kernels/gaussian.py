@@ -28,8 +28,14 @@ class Gaussians(NamedTuple):
         scales = np.sqrt(0.5 / variances.reshape(weights.size, -1))
         centers = means.reshape(scales.shape) * scales
         peaks = np.log(weights).ravel() + np.log(scales / np.sqrt(np.pi)).sum(axis=1)
-        single = (array.astype(np.float32) for array in (centers, scales, peaks))
-        return cls(*single, weights.shape[-1])  # type: ignore[call-arg, arg-type]
+        single = np.float32
+        n_mixtures = weights.shape[-1]
+        return cls(
+            centers.astype(single),
+            scales.astype(single),
+            peaks.astype(single),
+            n_mixtures,
+        )
 
 
 @inlined

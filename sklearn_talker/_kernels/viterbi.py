@@ -187,7 +187,7 @@ def _trace(
                 for k in range(len(rows)):
                     if states[t, k, a] + moves[_EXIT, k, a] > best:
                         best, arc, s = states[t, k, a] + moves[_EXIT, k, a], a, k
-        junction = source = np.int64(network.sources[arc])
+        junction = source = int(network.sources[arc])
         enter = -np.inf if network.jumps.size else junctions[t - 1, source]
         for j in range(len(network.jumps)):
             if junctions[t - 1, j] + network.jumps[source, j] > enter:

@@ -66,16 +66,16 @@ class LPCCepstrum(_PredictiveFrontEnd):
 
     Parameters
     ----------
-    n_cepstra : int, default=16
+    n_cepstra : int, default=12
         Coefficients a frame, from the first on.
-    order : int, default=16
+    order : int, default=12
         Poles in the model.
-    lifter : float or None, default="auto"
+    lifter : float, "auto" or None, default="auto"
         Length ``L`` of the weighting ``1 + L / 2 * sin(pi * n / L)``, which evens out
         the coefficients for Euclidean distances. "auto" takes ``1.5 * n_cepstra``.
     frame_length, frame_step : float, default=0.03 and 0.01
         Length and spacing of the frames, in seconds.
-    preemphasis : float, default=0.95
+    preemphasis : float, default=0.7
         The share of each sample that is subtracted from the next.
     band : (float, float), default=None
         Edges in Hz of a fourth-order Butterworth band-pass, applied first.
@@ -98,7 +98,8 @@ class LPCCepstrum(_PredictiveFrontEnd):
     >>> from sklearn_talker import LPCCepstrum
     >>> front_end = LPCCepstrum(
     ...     12, order=8, lifter=12, frame_length=0.045, frame_step=0.015,
-    ...     band=(200, 3200), sample_rate=8000, analysis_rate=6667,
+    ...     preemphasis=0.95, band=(200, 3200),
+    ...     sample_rate=8000, analysis_rate=6667,
     ... )
     >>> front_end.fit_transform([np.sin(np.arange(8000))])[0].data.shape
     (64, 12)
@@ -111,13 +112,13 @@ class LPCCepstrum(_PredictiveFrontEnd):
 
     def __init__(
         self,
-        n_cepstra: int = 16,
+        n_cepstra: int = 12,
         *,
-        order: int = 16,
+        order: int = 12,
         lifter: float | str | None = "auto",
         frame_length: float = 0.03,
         frame_step: float = 0.01,
-        preemphasis: float = 0.95,
+        preemphasis: float = 0.7,
         band: tuple[float, float] | None = None,
         sample_rate: float | None = None,
         analysis_rate: float | None = None,
@@ -180,7 +181,7 @@ class Autocorrelation(_PredictiveFrontEnd):
         *,
         frame_length: float = 0.03,
         frame_step: float = 0.01,
-        preemphasis: float = 0.95,
+        preemphasis: float = 0.7,
         band: tuple[float, float] | None = None,
         sample_rate: float | None = None,
         analysis_rate: float | None = None,

@@ -200,9 +200,10 @@ def check_batch(estimator: Any, X: Any, *, reset: bool, rows: bool = False) -> B
 
 def _are_vectors(items: list[Any]) -> bool:
     """Tell the unstacked rows of a table from waveforms, which are far longer."""
-    shape = items[0].shape if isinstance(items[0], np.ndarray) else ()
-    is_short = len(shape) == 1 and shape[0] < 800  # a tenth of a second at 8 kHz
-    return is_short and all(getattr(item, "shape", ()) == shape for item in items)
+    first = items[0]
+    # 800 samples are a tenth of a second at 8 kHz.
+    is_short = isinstance(first, np.ndarray) and first.ndim == 1 and len(first) < 800
+    return is_short and all(getattr(item, "shape", ()) == first.shape for item in items)
 
 
 def like(items: Items, arrays: Sequence[Any]) -> np.ndarray:

@@ -64,7 +64,7 @@ class GaussianModel(IterativeModel):
     @property
     def _aligner(self) -> Self:
         """The model under which new frames are shared out."""
-        return getattr(self, "background_", self)
+        return vars(self).get("background_", self)
 
     def _start_gaussians(self, batch: Batch, shape: tuple[int, ...]) -> None:
         """Give every Gaussian the data's own moments, which the unused ones keep."""

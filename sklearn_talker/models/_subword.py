@@ -16,7 +16,7 @@ from ._base import Statistics, equal_parts, probabilities
 from ._decoder import UnitDecoder
 from ._gaussian import GaussianModel
 from ._grammar import words_of
-from ._tokens import PAUSE, learn_lexicon, pause_unit
+from ._tokens import PAUSE, learn_lexicon, pause_unit, word_spans
 
 #: What an utterance too short for its prompt loses, per frame, from its free score.
 NO_PATH_PENALTY = 20.0
@@ -27,8 +27,10 @@ class SubwordHMM(UnitDecoder):
 
     Acoustic units come from the signal alone: utterances are cut into segments of
     least distortion, which are clustered. Phone units come from transcripts, which are
-    first laid evenly over their utterances. Segmental k-means then trains both. The
-    score is the log-likelihood per frame of the best path.
+    first laid evenly over their utterances. Segmental k-means then trains both: LBG
+    forms each state's mixtures, and each pass realigns the speech and gives every frame
+    to the likeliest Gaussian of its state, until the likelihood stops rising. The score
+    is the log-likelihood per frame of the best path.
 
     Parameters
     ----------
@@ -55,11 +57,14 @@ class SubwordHMM(UnitDecoder):
     max_distortion : float, default=None
         Use the fewest segments whose mean squared distance from their centroids is at
         most this, in place of `segment_rate`.
-    skip_probability : float, default=0.01
+    skip_probability : float, default=0.001
         The factor paid for each state skipped at the start or end of a unit.
     unseen_phones : {"error", "any"}, default="error"
         What a prompt does with a phone that training lacked: fail, or let any unit in.
-    variance_floor, max_iter, tol, random_state, verbose
+    variance_floor : float, default=0.25
+        The least variance, as a fraction of that feature's variance in training. It is
+        high because a state sees few frames, from few contexts.
+    max_iter, tol, random_state, verbose
         As for `GMM`.
 
     Attributes
@@ -116,9 +121,9 @@ class SubwordHMM(UnitDecoder):
         segment_rate: float = 12.5,
         n_segments: int | None = None,
         max_distortion: float | None = None,
-        skip_probability: float = 0.01,
+        skip_probability: float = 1e-3,
         unseen_phones: str = "error",
-        variance_floor: float = 0.05,
+        variance_floor: float = 0.25,
         max_iter: int = 100,
         tol: float = 0.02,
         random_state: Any = 0,
@@ -204,15 +209,16 @@ class SubwordHMM(UnitDecoder):
                 alignments += paths.split(block.offsets, self.units_, self.n_states)
             if not self.lexicon_:
                 self.pause_ = self.units_.tolist().index(pause_unit(alignments))
+            spans = word_spans(batch, SubwordHMM())
             pause = self.units_[self.pause_]
-            self.lexicon_ = learn_lexicon(self.lexicon_, batch, alignments, pause)
+            self.lexicon_ = learn_lexicon(self.lexicon_, spans, alignments, pause)
 
     def _initialize(self, batch: Batch, rng: np.random.RandomState) -> None:
         cut = self._cut_by_phones if self.units == "phone" else self._cut_by_sound
         paths = Paths.linear(*cut(batch, rng), self.n_states)
-        self._noise = rng.standard_normal((self.n_mixtures, batch.n_features))
+        noise = rng.standard_normal((self.n_mixtures, batch.n_features))
         frames = batch.centered(self.origin_)
-        labels = lbg_by_state(frames, paths.states, self._noise)
+        labels = lbg_by_state(frames, paths.states, noise)
         self.statistics_ = self._statistics(batch, paths, labels)
         self._maximize()
 

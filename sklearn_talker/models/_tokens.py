@@ -1,6 +1,7 @@
 """Spelling words in acoustic units, from a talker's own tokens of them."""
 
 from collections import Counter, defaultdict
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +18,9 @@ MAX_VARIANTS = 16
 
 _PARTS_OF_WORD = 3
 
+#: The words of an utterance, each with the frames where it starts and stops.
+Spans = list[tuple[str, float, float]]
+
 
 def pause_unit(alignments: list[Alignment]) -> str:
     """Return the acoustic unit most like silence: the commonest at the two ends."""
@@ -25,16 +29,13 @@ def pause_unit(alignments: list[Alignment]) -> str:
 
 
 def learn_lexicon(
-    known: Lexicon, batch: Batch, alignments: list[Alignment], pause: str
+    known: Lexicon, spans: list[Spans], alignments: list[Alignment], pause: str
 ) -> Lexicon:
     """Return `known` with the units that were decoded for each token of each word."""
-    transcripts = words_of(batch, ())
     spellings = defaultdict(list, {word: list(known[word]) for word in known})
-    for words, spans, alignment in zip(
-        transcripts, _word_spans(batch, transcripts), alignments, strict=True
-    ):
+    for tokens, alignment in zip(spans, alignments, strict=True):
         middles = (alignment.boundaries[:-1] + alignment.boundaries[1:]) / 2
-        for word, (start, stop) in zip(words, spans, strict=True):
+        for word, start, stop in tokens:
             units = alignment.units[(start <= middles) & (middles < stop)].tolist()
             if not units:
                 units = [alignment.units[np.abs(middles - start).argmin()].item()]
@@ -51,31 +52,31 @@ def _spread(variants: list[tuple[str, ...]]) -> list[tuple[str, ...]]:
     return [distinct[round(i)] for i in kept]
 
 
-def _word_spans(batch: Batch, transcripts: list[tuple[str, ...]]) -> list[np.ndarray]:
-    """Return the first and last-plus-one frame of each word of each utterance."""
-    spans = [
+def word_spans(batch: Batch, aligner: Any) -> list[Spans]:
+    """Find the words of each utterance.
+
+    Connected words are told apart by `aligner`, a throwaway `SubwordHMM` that is given
+    private units for each word. Where it cannot, they get equal spans.
+    """
+    transcripts = words_of(batch, ())
+    bounds = [
         np.linspace(0, length, len(words) + 1).repeat(2)[1:-1].reshape(-1, 2)
         for length, words in zip(batch.lengths, transcripts, strict=True)
     ]
-    vocabulary = {word for words in transcripts for word in words}
-    n_parts = _PARTS_OF_WORD * sum(map(len, transcripts))
-    if max(map(len, transcripts)) == 1 or batch.n_frames < 2 * n_parts:
-        return spans
-
-    # Connected words are told apart by a throwaway model with private units for each.
-    from ._subword import SubwordHMM
-
-    lexicon = {
-        word: [f"{number}:{part}" for part in range(_PARTS_OF_WORD)]
-        for number, word in enumerate(sorted(vocabulary))
-    }
-    words_model = SubwordHMM(
-        "phone", n_states=2, n_mixtures=1, lexicon=lexicon, text_dependent=True
-    )
-    words_model.set_params(unseen_phones="any")
-    for i, alignment in enumerate(words_model.fit(batch).align(batch)):
-        parts = np.flatnonzero(alignment.units != PAUSE)
-        if len(parts) == _PARTS_OF_WORD * len(spans[i]):
-            first, last = parts.reshape(-1, _PARTS_OF_WORD)[:, [0, -1]].T
-            spans[i] = alignment.boundaries[np.column_stack([first, last + 1])]
-    return spans
+    n_words = np.array([len(words) for words in transcripts])
+    if n_words.max() > 1 and batch.n_frames >= 2 * _PARTS_OF_WORD * n_words.sum():
+        lexicon = {
+            word: [f"{number}:{part}" for part in range(_PARTS_OF_WORD)]
+            for number, word in enumerate(sorted(set().union(*transcripts)))
+        }
+        aligner.set_params(units="phone", n_states=2, n_mixtures=1, lexicon=lexicon)
+        aligner.set_params(text_dependent=True, unseen_phones="any")
+        for i, alignment in enumerate(aligner.fit(batch).align(batch)):
+            parts = np.flatnonzero(alignment.units != PAUSE)
+            if len(parts) == _PARTS_OF_WORD * n_words[i]:
+                first, last = parts.reshape(-1, _PARTS_OF_WORD)[:, [0, -1]].T
+                bounds[i] = alignment.boundaries[np.column_stack([first, last + 1])]
+    return [
+        list(zip(words, *limits.T, strict=True))
+        for words, limits in zip(transcripts, bounds, strict=True)
+    ]

@@ -141,7 +141,8 @@ class VerificationClassifier(TalkerClassifierMixin, MetaEstimatorMixin, BaseEsti
         y = check_labels(y, len(X))
         is_enrolled = ~check_background(y, self.background_talkers)
         self.background_ = self._fit_background(X)
-        self.classes_, self.estimators_ = y[:0], []
+        self.classes_ = y[:0]
+        self.estimators_: list[Any] = []
         self._enroll(X, y, is_enrolled)
         return self
 
