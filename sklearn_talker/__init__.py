@@ -4,7 +4,6 @@ from .evaluation import (
     AlignmentDisplay,
     DETDisplay,
     ScoreDistributionDisplay,
-    TalkerSplit,
     Trial,
     TrialLengthDisplay,
     cllr,
@@ -49,7 +48,13 @@ from .models import (
     SubwordHMM,
     VQCodebook,
 )
-from .verification import VerificationClassifier
+from .verification import (
+    CohortNormalizer,
+    ScoreCalibrator,
+    ScoreFusion,
+    TalkerSplit,
+    VerificationClassifier,
+)
 
 __version__ = "0.1.0"
 
@@ -61,6 +66,7 @@ __all__ = [
     "Autocorrelation",
     "AutoregressiveHMM",
     "CepstralNormalizer",
+    "CohortNormalizer",
     "CosineModel",
     "DETDisplay",
     "Deltas",
@@ -69,7 +75,9 @@ __all__ = [
     "FrameUnion",
     "FuzzyQuantizer",
     "LPCCepstrum",
+    "ScoreCalibrator",
     "ScoreDistributionDisplay",
+    "ScoreFusion",
     "SpeechDetector",
     "SubwordHMM",
     "TalkerSplit",

@@ -14,7 +14,6 @@ from ._scorers import (
     make_identification_scorer,
     verification_scorer,
 )
-from ._split import TalkerSplit
 from ._trial_length_display import TrialLengthDisplay
 from ._trial_lists import Trial, read_trials, score_trials
 
@@ -22,7 +21,6 @@ __all__ = [
     "AlignmentDisplay",
     "DETDisplay",
     "ScoreDistributionDisplay",
-    "TalkerSplit",
     "Trial",
     "TrialLengthDisplay",
     "cllr",

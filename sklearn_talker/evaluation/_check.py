@@ -1,7 +1,4 @@
-"""Checks of trials and talker labels."""
-
-from collections import defaultdict
-from typing import Any
+"""Checks of trials."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -45,43 +42,3 @@ def sorted_scores(
     """Return the target scores and the impostor scores, each in rising order."""
     is_target, scores = check_trials(y_true, y_score)
     return np.sort(scores[is_target]), np.sort(scores[~is_target])
-
-
-def check_talkers(y: ArrayLike | None, n_utterances: int) -> np.ndarray:
-    """Return `y` as an array with one talker per utterance."""
-    talkers = np.asarray(y)
-    if talkers.shape != (n_utterances,):
-        raise ValueError(
-            f"y must name the talker of each of the {n_utterances} utterances, got "
-            f"{'None' if y is None else f'shape {talkers.shape}'}."
-        )
-    return talkers
-
-
-def is_among(talkers: np.ndarray, labels: Any) -> np.ndarray:
-    """Mask the talkers that are in `labels`, which is a collection or None."""
-    if isinstance(labels, str):
-        raise ValueError(f"Expected a list of talkers, such as [{labels!r}].")
-    members = set(() if labels is None else labels)  # np.isin takes 7 for "7"
-    return np.array([talker in members for talker in talkers.tolist()], dtype=bool)
-
-
-def rows_by_talker(talkers: np.ndarray) -> dict[Any, list[int]]:
-    """List each talker's rows, with talkers in order of first appearance."""
-    rows = defaultdict(list)
-    for row, talker in enumerate(talkers.tolist()):
-        rows[talker].append(row)
-    return dict(rows)
-
-
-def consecutive_rows(talkers: np.ndarray, n: int) -> np.ndarray:
-    """Group each talker's rows `n` at a time, dropping the remainder.
-
-    The result has shape (n_groups, n), and is in the order of its first column.
-    """
-    groups = [
-        rows[start : start + n]
-        for rows in rows_by_talker(talkers).values()
-        for start in range(0, len(rows) - n + 1, n)
-    ]
-    return np.array(sorted(groups), dtype=np.intp).reshape(-1, n)

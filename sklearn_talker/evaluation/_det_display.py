@@ -7,10 +7,10 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtri
 from sklearn.metrics import DetCurveDisplay, roc_curve
 
+from .._labels import background_talkers_of
 from ._eer import equal_error_rate
 from ._plotting import add_legend, get_axes
 from ._score_matrix import trials_from_scores
-from ._scorers import background_talkers_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._labels import background_talkers_of
 from ._check import sorted_scores
 from ._eer import equal_error_threshold
 from ._plotting import add_legend, get_axes
 from ._score_matrix import trials_from_scores
-from ._scorers import background_talkers_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

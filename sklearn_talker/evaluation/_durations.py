@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils import check_scalar
 
+from .._labels import check_talkers, consecutive_rows
 from ..io._check import as_items, check_utterances, object_array
 from ..io._utterance import DEFAULT_FRAME_RATE, Utterance
-from ._check import check_talkers, consecutive_rows
 
 
 def cut_utterances(

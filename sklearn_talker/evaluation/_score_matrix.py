@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_scalar
 
-from ._check import check_talkers, consecutive_rows, is_among
+from .._labels import check_talkers, consecutive_rows, is_among
 from ._eer import equal_error_rate
 
 

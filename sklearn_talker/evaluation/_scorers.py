@@ -1,14 +1,14 @@
 """Scorers for ``GridSearchCV`` and ``cross_val_score``."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
 from numpy.typing import ArrayLike
-from sklearn.pipeline import Pipeline
 from sklearn.utils import check_scalar
 
+from .._labels import background_talkers_of
 from ._score_matrix import eer_from_scores, identification_rate
 
 Scorer = Callable[[Any, Any, ArrayLike], float]
@@ -197,15 +197,3 @@ class _IdentificationScorer:
     def __repr__(self) -> str:
         n = self.utterances_per_trial
         return f"make_identification_scorer(utterances_per_trial={n})"
-
-
-def background_talkers_of(estimator: Any) -> Collection | None:
-    """Find `background_talkers` through pipelines, searches and other wrappers."""
-    if isinstance(estimator, Pipeline):
-        return background_talkers_of(estimator[-1])
-    if getattr(estimator, "background_talkers", None) is not None:
-        return estimator.background_talkers
-    for name in ("best_estimator_", "estimator_", "estimator"):
-        if hasattr(estimator, name):
-            return background_talkers_of(getattr(estimator, name))
-    return None

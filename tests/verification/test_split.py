@@ -6,7 +6,7 @@ from sklearn import config_context
 from sklearn.dummy import DummyClassifier
 from sklearn.model_selection import GridSearchCV
 
-from sklearn_talker.evaluation import TalkerSplit
+from sklearn_talker import TalkerSplit
 
 y = np.tile(list("abcd"), 6)
 shared_days = np.repeat(["mon", "tue", "wed"], 8)

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import check_consistent_length, check_random_state, check_scalar
 
-from ._check import check_talkers, is_among, rows_by_talker
+from .._labels import check_talkers, is_among, rows_by_talker
 
 
 class TalkerSplit(BaseCrossValidator):
