@@ -74,7 +74,8 @@ def _backward(
         for j in range(n_states):
             share = alpha[t, j] * beta[j]
             occupancy[j, start + t] = share if share > 1e-12 else 0  # no denormals
-            ahead[j] = density[t, j] * beta[j]
+            # The beta of a state that cannot be reached would grow without bound.
+            ahead[j] = density[t, j] * beta[j] if alpha[t, j] > 0 else 0.0
         for k in range(n_states if t else 0):
             beta[k] = 0
             for j in range(n_states):

@@ -118,7 +118,9 @@ def soft_moments(
                 g = state * gaussians.n_mixtures + m
                 count = np.float32(0)
                 for t in range(TILE):
-                    shares[1, t] = shares[0, t] * terms[m, t]
+                    # Even the floor of fast_exp would let a huge outlier in.
+                    is_near = terms[m, t] > np.float32(1e-20)
+                    shares[1, t] = shares[0, t] * terms[m, t] * np.float32(is_near)
                     count += shares[1, t]
                 counts[g] += count
                 if count > 1e-9:

@@ -1,0 +1,43 @@
+from itertools import product
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.special import logsumexp, softmax
+
+from sklearn_talker._kernels.forward_backward import forward_backward
+
+ERGODIC = [0.2, 0.3, 0.5], [[0.6, 0.3, 0.1], [0.2, 0.5, 0.3], [0.3, 0.3, 0.4]]
+NEVER_LEFT = [0.2, 0.3, 0.5], [[0.6, 0.3, 0.1], [0.2, 0.5, 0.3], [0, 0, 1]]
+NEVER_ENTERED = [0.5, 0.5, 0], [[0.6, 0.4, 0], [0.2, 0.8, 0], [0.3, 0.3, 0.4]]
+
+
+@pytest.mark.parametrize("n_frames", [1, 2, 6])
+@pytest.mark.parametrize("chain", [ERGODIC, NEVER_LEFT, NEVER_ENTERED])
+def test_results_are_sums_over_every_path(chain, n_frames, rng):
+    startprob, transmat = map(np.array, chain)
+    emissions = rng.normal(-1000, 3, (3, n_frames)).astype(np.float32)
+    paths = np.array(list(product(range(3), repeat=n_frames)))
+    moves = startprob[paths[:, 0]] * transmat[paths[:, :-1], paths[:, 1:]].prod(axis=1)
+    paths, moves = paths[moves > 0], moves[moves > 0]
+    scores = np.log(moves) + emissions[paths, range(n_frames)].sum(axis=1, dtype=float)
+    weights, visits = softmax(scores), np.eye(3)[paths]
+
+    totals, occupancy, transitions = forward_backward(
+        emissions, np.array([0, n_frames]), startprob, transmat, True
+    )
+    assert_allclose(totals, logsumexp(scores))
+    assert_allclose(occupancy, np.einsum("p,pts->st", weights, visits), atol=1e-6)
+    pairs = np.einsum("p,pti,ptj->ij", weights, visits[:, :-1], visits[:, 1:])
+    assert_allclose(transitions, pairs, atol=1e-6)
+
+
+def test_a_state_that_is_never_entered_cannot_spoil_the_others():
+    startprob, transmat = map(np.array, NEVER_ENTERED)
+    emissions = np.repeat(np.float32([[-100], [-100], [0]]), 50, axis=1)
+    totals, occupancy, transitions = forward_backward(
+        emissions, np.array([0, 50]), startprob, transmat, True
+    )
+    assert_allclose(totals, -5000)
+    assert_allclose(occupancy[:2].sum(axis=0), 1, rtol=1e-6)
+    assert_allclose(transitions[:2, :2].sum(), 49)
