@@ -29,7 +29,6 @@ def robust_moments(frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     n_extreme = min(1 + len(sample) // 100, (len(sample) - 2) // 2)
     if n_extreme > 0:
         sample = sample.clip(sample[n_extreme], sample[-1 - n_extreme])
-    sample = sample.clip(-1e100, 1e100)  # so that the squares stay finite
     return sample.mean(axis=0), sample.var(axis=0)
 
 

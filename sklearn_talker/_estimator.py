@@ -71,6 +71,12 @@ POSITIVE = number(strict=True)
 JOBS = NONE | Rule("a nonzero integer", lambda v: isinstance(v, Integral) and v != 0)
 
 
+def check_rules(estimator: Any) -> None:
+    """Check the parameters against `_rules`. Kernels trust them, even after `fit`."""
+    for name, rule in getattr(estimator, "_rules", {}).items():
+        rule.check(f"{type(estimator).__name__}'s {name}", getattr(estimator, name))
+
+
 def atomic(method: Method) -> Method:
     """Check the estimator's `_rules`, run `method`, and undo it if it fails.
 
@@ -79,8 +85,7 @@ def atomic(method: Method) -> Method:
 
     @wraps(method)
     def checked(self: Any, *args: Any, **kwargs: Any) -> Any:
-        for name, rule in getattr(self, "_rules", {}).items():
-            rule.check(f"{type(self).__name__}'s {name}", getattr(self, name))
+        check_rules(self)
         before = dict(vars(self))
         try:
             return method(self, *args, **kwargs)

@@ -8,7 +8,16 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._estimator import FLAG, Rule, atomic, forget_fit, integer, number, one_of
+from .._estimator import (
+    FLAG,
+    Rule,
+    atomic,
+    check_rules,
+    forget_fit,
+    integer,
+    number,
+    one_of,
+)
 from .._kernels.signal import slopes
 from ..io._batch import Batch, check_batch, like
 
@@ -62,6 +71,7 @@ class FrameTransformer(TransformerMixin, BaseEstimator, ABC):
             An `Utterance` for each one or, if `X` is a numeric array, another.
         """
         check_is_fitted(self)
+        check_rules(self)
         batch = check_batch(self, X, reset=False, rows=self._takes_rows())
         arrays = [a for block in batch.blocks() for a in self._transform_block(block)]
         frames = like(batch.items, arrays)
@@ -192,11 +202,11 @@ class CepstralNormalizer(FrameTransformer):
         def per_frame(statistics: np.ndarray) -> np.ndarray:
             return np.repeat(statistics.astype(frames.dtype), batch.lengths, axis=0)
 
-        centered = frames - per_frame(
-            own * batch.means(frames) + (1 - own) * self.mean_
-        )
+        means = own * batch.means(frames) + (1 - own) * self.mean_
+        centered = frames - per_frame(means)
         if not self.scale:
             return centered
         squares = np.square(centered, dtype=float)
         variances = own * batch.means(squares) + (1 - own) * self.var_
-        return centered / per_frame(np.sqrt(np.where(variances > 1e-20, variances, 1)))
+        varies = variances > 1e-20 * (1 + 1e-4 * means**2)  # by more than rounding
+        return centered / per_frame(np.sqrt(np.where(varies, variances, 1)))

@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._estimator import Rule, atomic, forget_fit, number
+from .._estimator import Rule, atomic, check_rules, forget_fit, number
 from .._kernels.signal import cut_frames
 from ..io._check import (
     SAMPLE_RATE,
@@ -101,6 +101,7 @@ class FrontEnd(TransformerMixin, BaseEstimator, ABC):
             array, the frames stacked.
         """
         check_is_fitted(self)
+        check_rules(self)
         items = check_recordings(X, self, reset=False)
         window = np.hamming(self._in_samples(self.frame_length))
         step = self._in_samples(self.frame_step)
@@ -161,7 +162,7 @@ def resample(utterance: Utterance, rate: float) -> np.ndarray:
     if utterance.sample_rate == rate:
         return utterance.data
     # The filter would turn a DC offset into a click at each end.
-    offset = utterance.data.mean()
+    offset = np.float32(utterance.data.mean(dtype=float))
     samples = soxr.resample(utterance.data - offset, utterance.sample_rate, rate)
     return samples + offset if len(samples) else utterance.data[:1]
 

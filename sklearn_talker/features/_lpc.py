@@ -48,7 +48,7 @@ class _PredictiveFrontEnd(FrontEnd):
         from scipy.signal import sosfilt  # slow to import, and rarely needed
 
         sections = _band_pass(*self.band, self.analysis_rate_)
-        return sosfilt(sections, samples - samples.mean()).astype(np.float32)
+        return sosfilt(sections, samples - samples.mean(dtype=float)).astype(np.float32)
 
 
 @lru_cache

@@ -80,17 +80,20 @@ class FrameUnion(TransformerMixin, Composite):
         Returns
         -------
         frames : ndarray of shape (n,) or (n, n_frames, n_features_out)
-            An `Utterance` for each one, or an array if the first part gives one.
+            An `Utterance` for each one, or, if `X` is a numeric array, another.
         """
         check_is_fitted(self)
         names = [name for name, _ in self.transformer_list_]
+        items = as_items(X, self)
+        listed = list(items)  # stacked results would not state their frame rates
         parts = [
-            Batch.of(as_items(part.transform(X))) for _, part in self.transformer_list_
+            Batch.of(as_items(part.transform(listed)))
+            for _, part in self.transformer_list_
         ]
         lengths = np.array([part.lengths for part in parts])
         rates = np.array([part.rates() for part in parts])
         shortest = lengths.min(axis=0)
-        # Windows differ by far less than a second; a bare array's rate is unknown.
+        # Windows differ by far less than a second.
         is_apart = (np.ptp(rates, axis=0) > 0) | (np.ptp(lengths, axis=0) > 20)
         if is_apart.any():
             i = int(is_apart.argmax())
@@ -100,16 +103,15 @@ class FrameUnion(TransformerMixin, Composite):
                 "SpeechDetector ahead of the union."
             )
         starts = (lengths - shortest) // 2
+        arrays = [part.unpack(part.dense_frames()) for part in parts]
         joined = [
             np.hstack(
-                [
-                    p.arrays[i][s : s + n]
-                    for p, s in zip(parts, starts[:, i], strict=True)
-                ]
+                [a[i][s : s + n] for a, s in zip(arrays, starts[:, i], strict=True)]
             )
             for i, n in enumerate(shortest)
         ]
-        return like(parts[0].items, joined)
+        stacks = isinstance(items, np.ndarray) and not np.ptp(shortest)
+        return like(items if stacks else parts[0].items, joined)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -1,7 +1,7 @@
 """The accepted forms of `X`, and what is wrong with the others."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,7 @@ from ._utterance import Utterance
 SAMPLE_RATE = NONE | number(MIN_SAMPLE_RATE, MAX_SAMPLE_RATE)
 
 _MAX_AMPLITUDE = 1e12  # louder samples would overflow a float32 spectrum
+_MAX_VALUE = 1e36  # larger features would overflow a float32 sum of a few
 
 #: A rectangular `X` is one array; any other `X` is a list.
 Items = np.ndarray | list[Any]
@@ -34,10 +35,11 @@ def as_items(X: Any, estimator: Any = None, *, reset: bool = False) -> Items:
     if isinstance(X, Utterance | str | bytes | os.PathLike):
         kind = "Utterance" if isinstance(X, Utterance) else "path"
         raise ValueError(f"X must list utterances, but it is one {kind}. Pass [X].")
-    if X is None or isinstance(X, Mapping | Iterator | set):
-        raise ValueError(f"X must be a list of utterances, got {type(X).__name__}.")
+    kind = type(X).__name__
     if not isinstance(X, Sequence) and not hasattr(X, "ndim"):
         X = np.asarray(X)
+    if getattr(X, "ndim", 1) == 0:  # also None, a dict, a set or a generator
+        raise ValueError(f"X must be a list of utterances, got {kind}.")
     if _is_rectangular(X):
         options: dict[str, Any] = {"dtype": "numeric", "allow_nd": True}
         if getattr(X, "ndim", 2) > 3:
@@ -198,16 +200,17 @@ def check_frames(position: int, item: Any, n_features: int | None) -> Any:
             "features are expected"
         )
     elif not all_finite(utterance.data):
-        problem = "contains NaN or infinity"
+        problem = f"contains NaN, infinity or a value beyond {_MAX_VALUE:g}"
     else:
         return utterance.data
     raise ValueError(f"The {describe(position, item)} {problem}.")
 
 
 def all_finite(frames: Any) -> bool:
-    """Tell whether dense or sparse frames are free of NaN and infinity."""
+    """Tell whether dense or sparse frames are finite, with room for arithmetic."""
     values = frames if isinstance(frames, np.ndarray) else frames.tocsr().data
-    return bool(np.isfinite(values).all())
+    lowest, highest = float(values.min(initial=0)), float(values.max(initial=0))
+    return -_MAX_VALUE <= lowest <= highest <= _MAX_VALUE
 
 
 def _is_multichannel_audio(utterance: Utterance) -> bool:

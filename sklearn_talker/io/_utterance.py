@@ -46,8 +46,9 @@ class Utterance:
                 "An utterance holds a waveform (1-D) or frames (2-D), got data of "
                 f"shape {self.data.shape}. To read a file, use load_audio(path)."
             )
-        if self.sample_rate is not None and not 0 < self.sample_rate < np.inf:
-            raise ValueError(f"sample_rate must be positive, got {self.sample_rate}.")
+        rate = self.sample_rate
+        if rate is not None and (isinstance(rate, str) or not 0 < rate < np.inf):
+            raise ValueError(f"sample_rate must be a positive number, got {rate!r}.")
         if not isinstance(self.transcript, str | None):
             raise ValueError(
                 f"transcript must be a string of words, got {self.transcript!r}."

@@ -14,7 +14,7 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
-from .._estimator import FLAG, Rule, atomic, forget_fit, integer, number
+from .._estimator import FLAG, Rule, atomic, check_rules, forget_fit, integer, number
 from .._threads import thread_map
 from ..io._batch import Batch, check_batch
 
@@ -66,6 +66,7 @@ class TalkerModel(DensityMixin, BaseEstimator, ABC):
     def _check(self, X: Any, *, reset: bool = False) -> Batch:
         if not reset:
             check_is_fitted(self)
+            check_rules(self)
         return check_batch(self, X, reset=reset, rows=self._takes_rows)
 
     @atomic
@@ -196,7 +197,7 @@ class IterativeModel(TalkerModel):
 def equal_parts(lengths: np.ndarray, n_parts: Any) -> np.ndarray:
     """Return the part of each frame, with each run of `lengths` cut into `n_parts`."""
     within = np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths)
-    parts = (within + 0.5) * np.repeat(n_parts / lengths, lengths)
+    parts = (within + 0.5) * np.repeat(n_parts / np.maximum(lengths, 1), lengths)
     return parts.astype(np.int32)
 
 

@@ -77,7 +77,14 @@ def check_labels(y: Any, n_utterances: int) -> np.ndarray:
     assert_all_finite(labels, input_name="y")
     if len(labels) != n_utterances:
         raise ValueError(f"X has {n_utterances} utterances but y {len(labels)} labels.")
-    if labels.dtype.kind not in "iuUb":  # these are labels even if each occurs once
+    if labels.dtype == object and any(isinstance(label, str) for label in labels):
+        for row, label in enumerate(labels):
+            if not isinstance(label, str):
+                raise ValueError(
+                    f"The label of utterance {row} is {label!r}, but labels must be "
+                    "all text or all numbers."
+                )
+    elif labels.dtype.kind not in "iuUb":  # these are labels even if each occurs once
         check_classification_targets(labels)
     return labels
 

@@ -212,6 +212,9 @@ class VerificationClassifier(TalkerClassifierMixin, MetaEstimatorMixin, BaseEsti
                 return clone(self._model()).fit(X)
         check_is_fitted(self.background.estimator)
         background = deepcopy(self.background.estimator)
+        if isinstance(background, TalkerModel):
+            with naming("the background"):
+                background._check(X)
         mode = getattr(self._model(), "text_dependent", None)
         if (
             self._adapts(background)

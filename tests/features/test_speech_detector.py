@@ -1,0 +1,43 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from sklearn_talker import SpeechDetector
+
+TONE = np.cos(np.arange(1600, dtype=np.float32))
+
+
+def detect(samples, **options):
+    return SpeechDetector(sample_rate=8000, **options).fit_transform([samples])[0].data
+
+
+@pytest.mark.parametrize(("gain", "offset"), [(1, 0), (1e-4, 0), (1, 0.5)])
+def test_quiet_stretches_go_whatever_the_level(gain, offset):
+    samples = np.hstack([TONE / 1000, TONE, TONE / 1000, TONE]) * gain + offset
+    assert_allclose(detect(samples, margin=0), np.tile(TONE, 2) * gain + offset)
+
+
+def test_the_threshold_and_margin_set_what_stays():
+    samples = np.hstack([TONE / 1000, TONE, TONE / 1000])
+    assert_array_equal(detect(samples, margin=0.05), samples[1200:-1200])
+    assert_array_equal(detect(samples, threshold=70), samples)
+
+
+def test_digital_silence_of_any_length_goes_without_a_trace():
+    assert_array_equal(detect(np.pad(TONE, (12_345, 777))), TONE)
+
+
+def test_one_click_does_not_set_the_peak():
+    samples = np.hstack([TONE, np.float32([1e4]), TONE])
+    assert_array_equal(detect(samples), samples)
+
+
+@pytest.mark.parametrize("n_samples", [1, 8000])
+def test_silence_alone_is_kept(n_samples):
+    assert_array_equal(detect(np.zeros(n_samples)), np.zeros(n_samples))
+
+
+def test_stacking_changes_nothing():
+    table = np.array([np.pad(TONE, (0, 1600)), np.tile(TONE, 2)])
+    results = SpeechDetector(sample_rate=8000).fit_transform(table)
+    assert [u.data.tolist() for u in results] == [detect(x).tolist() for x in table]

@@ -1,0 +1,142 @@
+"""scikit-learn's own checks on every public estimator, and rules for the package.
+
+To add an estimator, list a small instance in `ESTIMATORS`. If it refuses a 2-D `X`,
+wrap it in `adapted`, with a function that turns the rows of a table into its input.
+"""
+
+import ast
+import os
+import shutil
+import subprocess
+import sys
+from functools import wraps
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sklearn.base import BaseEstimator, clone
+from sklearn.utils import check_array
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import sklearn_talker as st
+
+PACKAGE = Path(st.__file__).parent
+TAKE_X = ["fit", "partial_fit", "transform", "score_samples"]
+
+
+def as_frames(table):
+    """Let each row be an utterance of four equal frames."""
+    return np.repeat(table[:, None], 4, axis=1)
+
+
+def adapted(estimator, reshape=as_frames):
+    """Return `estimator` as a subclass whose methods first `reshape` a 2-D `X`."""
+    base = type(estimator)
+
+    def reshaping(method):
+        @wraps(method)
+        def call(self, X, *args, **kwargs):
+            if getattr(X, "ndim", 2) != 3:  # or else another method has reshaped it
+                X = reshape(check_array(X, ensure_all_finite=False))
+            return method(self, X, *args, **kwargs)
+
+        return call
+
+    name = f"Adapted{base.__name__}"
+    methods = {m: reshaping(getattr(base, m)) for m in TAKE_X if hasattr(base, m)}
+    # Pickle will look for the class here.
+    globals()[name] = type(name, (base,), methods | {"__module__": __name__})
+    return globals()[name](**estimator.get_params(deep=False))
+
+
+ESTIMATORS = [
+    st.LPCCepstrum(sample_rate=8000),
+    st.MFCC(sample_rate=8000),
+    st.Autocorrelation(sample_rate=8000),
+    st.SpeechDetector(sample_rate=8000),
+    st.FrameUnion([("mel", st.MFCC(sample_rate=8000))]),
+    st.FuzzyQuantizer(2),
+    st.CepstralNormalizer("corpus", scale=True),
+    adapted(st.CepstralNormalizer(prior_seconds=1)),
+    adapted(st.Deltas()),
+    st.GMM(2),
+    st.VQCodebook(2),
+    st.CosineModel(),
+    adapted(st.ErgodicHMM(2, 1)),
+    adapted(st.DiscreteHMM(2)),
+    adapted(st.AutoregressiveHMM(2, 1)),
+    adapted(st.SubwordHMM(n_units=2, n_states=1, n_mixtures=1)),
+    st.VerificationClassifier(st.GMM(1)),
+]
+
+#: ``{class: {check: reason}}``
+EXPECTED_FAILURES = {}
+
+
+def expected_failures(estimator):
+    return {
+        check: reason
+        for kind, failures in EXPECTED_FAILURES.items()
+        if isinstance(estimator, kind)
+        for check, reason in failures.items()
+    }
+
+
+@pytest.mark.filterwarnings("ignore:These frames are not autocorrelations")
+@parametrize_with_checks(ESTIMATORS, expected_failed_checks=expected_failures)
+def test_scikit_learn_check(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [
+        value
+        for value in map(vars(st).get, st.__all__)
+        if isinstance(value, type) and issubclass(value, BaseEstimator)
+    ],
+)
+def test_every_public_estimator_is_checked(kind):
+    assert any(isinstance(estimator, kind) for estimator in ESTIMATORS)
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS, ids=lambda e: type(e).__name__)
+def test_an_invalid_parameter_is_named(estimator, rng):
+    X, y = rng.random((20, 3)), np.arange(20) % 2
+    # scikit-learn words the error for a seed, and a lexicon is read only if needed.
+    for name in estimator.get_params(deep=False).keys() - {"random_state", "lexicon"}:
+        with pytest.raises(ValueError, match=f"{name} must be"):
+            clone(estimator).set_params(**{name: object()}).fit(X, y)
+
+
+def test_nothing_private_is_imported_from_scikit_learn():
+    imported = {
+        f"{getattr(node, 'module', None) or ''}.{alias.name}".lstrip(".")
+        for path in PACKAGE.rglob("*.py")
+        for node in ast.walk(ast.parse(path.read_text("utf-8")))
+        if isinstance(node, ast.Import | ast.ImportFrom)
+        for alias in node.names
+    }
+    from_sklearn = {name for name in imported if name.startswith("sklearn.")}
+    assert "sklearn.base.BaseEstimator" in from_sklearn
+    assert not {name for name in from_sklearn if "._" in name}
+
+
+def test_kernels_run_where_no_cache_folder_is_writable(tmp_path):
+    copy = tmp_path / PACKAGE.name
+    shutil.copytree(PACKAGE, copy, ignore=shutil.ignore_patterns("__pycache__"))
+    # A file in a folder's place stops even the superuser.
+    blocked = copy / "_kernels" / "__pycache__"
+    blocked.touch()
+    folders = ["NUMBA_CACHE_DIR", "XDG_CACHE_HOME", "HOME", "LOCALAPPDATA"]
+    script = """
+import sklearn_talker as st
+print(st.__file__, st.Deltas(3).fit_transform([[[0.0], [2.0]]])[0].data[0])
+"""
+    output = subprocess.check_output(
+        [sys.executable, "-c", script],
+        cwd=tmp_path,
+        env=os.environ | dict.fromkeys(folders, str(blocked)),
+        text=True,
+    )
+    assert output.strip() == f"{copy / '__init__.py'} [0. 1.]"
