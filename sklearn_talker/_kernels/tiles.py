@@ -12,9 +12,10 @@ from .jit import inlined, kernel
 
 TILE = 128
 
-# Bounds far beyond any real feature, which keep float32 squares finite.
-_FARTHEST_VALUE = 1e15
-_FARTHEST_DISTANCE = np.float32(1e30)
+# Bounds far beyond any real feature, which keep float32 squares finite. No two frames
+# are as far apart as the second, so that an outlier still has a nearest codeword.
+_FARTHEST_VALUE = 1e14
+_FARTHEST_DISTANCE = np.float32(1e33)
 
 
 @kernel
