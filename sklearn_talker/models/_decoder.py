@@ -62,11 +62,14 @@ class UnitDecoder(GaussianModel):
         network = bigram_loop(units, self.bigram_) if bigram else unit_loop(units)
         return [(network, slice(None))]
 
-    def _prompt_routes(self, batch: Batch, *, training: bool = False) -> list[Route]:
-        """Route each utterance through its own words."""
+    def _prompt_routes(
+        self, batch: Batch, *, training: bool = False, lenient: bool = False
+    ) -> list[Route]:
+        """Route utterances through their words; if `lenient`, just those that can."""
         groups = defaultdict(list)
         for i, words in enumerate(words_of(batch, self.lexicon_)):
-            groups[words].append(i)
+            if not lenient or all(word in self.lexicon_ for word in words):
+                groups[words].append(i)
         trained = tuple(np.flatnonzero(self.is_trained_).tolist())
         numbers = {name: unit for unit, name in enumerate(self.units_.tolist())}
         if not training:

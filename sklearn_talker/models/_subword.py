@@ -161,18 +161,23 @@ class SubwordHMM(UnitDecoder):
             Units, boundaries and states. An utterance too short for its prompt gets
             its free path.
         """
-        n_states, alignments = self.n_states, []
-        for block in self._check(X).blocks():
-            _, _, paths = self._decode(block, trace=True)
-            alignments += paths.split(block.offsets, self.units_, n_states)
-        return alignments
+        return [
+            alignment
+            for block in self._check(X).blocks()
+            for alignment in self._split(block, self._decode(block, trace=True)[2])
+        ]
+
+    def _split(self, batch: Batch, paths: Paths) -> list[Alignment]:
+        return paths.split(batch.offsets, self.units_, self.stay_.shape[1])
 
     def _decode(
-        self, batch: Batch, *, trace: bool = False
+        self, batch: Batch, *, trace: bool = False, lenient: bool = False
     ) -> tuple[np.ndarray, np.ndarray, Paths]:
         """Return the scores, which of them had to leave the prompt, and the paths."""
         free = self._free_routes(bigram=self.bigram)
-        routes = self._prompt_routes(batch) if self.text_dependent else free
+        routes = free
+        if self.text_dependent:
+            routes = self._prompt_routes(batch, lenient=lenient)
         totals, paths = self._search(batch, routes, trace=trace)
         is_lost = np.isneginf(totals)
         if is_lost.any():
@@ -185,7 +190,9 @@ class SubwordHMM(UnitDecoder):
         return scores - NO_PATH_PENALTY * is_lost
 
     def _score_as_background(self, batch: Batch) -> np.ndarray:
-        return self._decode(batch)[0]  # the penalty must not cancel out of a ratio
+        # The penalty must not cancel out of a ratio, and talkers may have taught their
+        # acoustic units words that the background never heard.
+        return self._decode(batch, lenient=self.units == "acoustic")[0]
 
     def _fit(self, batch: Batch) -> None:
         super()._fit(batch)
@@ -206,7 +213,7 @@ class SubwordHMM(UnitDecoder):
             free, alignments = self._free_routes(bigram=False), []
             for block in batch.blocks():
                 _, paths = self._search(block, free, trace=True)
-                alignments += paths.split(block.offsets, self.units_, self.n_states)
+                alignments += self._split(block, paths)
             if not self.lexicon_:
                 self.pause_ = self.units_.tolist().index(pause_unit(alignments))
             spans = word_spans(batch, SubwordHMM())
