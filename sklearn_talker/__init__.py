@@ -55,6 +55,7 @@ from .verification import (
     TalkerSplit,
     VerificationClassifier,
 )
+from .verifier import TalkerVerifier
 
 __version__ = "0.1.0"
 
@@ -81,6 +82,7 @@ __all__ = [
     "SpeechDetector",
     "SubwordHMM",
     "TalkerSplit",
+    "TalkerVerifier",
     "Trial",
     "TrialLengthDisplay",
     "Utterance",

@@ -10,11 +10,11 @@ from .jit import kernel
 
 
 @kernel
-def autocorrelate(frames: np.ndarray, order: int) -> np.ndarray:
+def autocorrelate(frames: np.ndarray, order: int, noise: np.ndarray) -> np.ndarray:
     """Return lags 0 to `order` of each row, whose last `order` samples are zeros.
 
-    Lag 0 is scaled to 1. Silence comes out as white noise, and a trace of white noise
-    keeps the equations of a pure tone solvable.
+    Lag 0 gains each row's `noise` and is then scaled to 1. Silence comes out as white
+    noise, and a trace of white noise keeps the equations of a pure tone solvable.
     """
     lags = np.empty((order + 1, len(frames)))
     length = frames.shape[1] - order
@@ -26,7 +26,7 @@ def autocorrelate(frames: np.ndarray, order: int) -> np.ndarray:
             lags[lag, t] = total
     for lag in range(1, order + 1):
         for t in range(len(frames)):
-            lags[lag, t] /= lags[0, t] * (1 + 1e-9) + 1e-200
+            lags[lag, t] /= lags[0, t] * (1 + 1e-9) + noise[t] + 1e-200
     lags[0] = 1
     return lags
 

@@ -38,9 +38,13 @@ def cut_frames(
 
 @kernel
 def filter_bank_cepstra(
-    spectra: np.ndarray, bank: np.ndarray, bands: np.ndarray, basis: np.ndarray
+    spectra: np.ndarray,
+    noise: np.ndarray,
+    bank: np.ndarray,
+    bands: np.ndarray,
+    basis: np.ndarray,
 ) -> np.ndarray:
-    """Return ``log(abs(spectra) ** 2 @ bank.T) @ basis.T``.
+    """Return ``log((abs(spectra) ** 2 + noise[:, None]) @ bank.T) @ basis.T``.
 
     Filter ``f`` is zero outside the bins ``bands[f, 0]:bands[f, 1]``.
     """
@@ -50,8 +54,9 @@ def filter_bank_cepstra(
     for start in range(0, len(spectra), TILE):
         rows = spectra[start : start + TILE]
         for t in range(len(rows)):
+            floor = np.float32(noise[start + t])
             for k in range(rows.shape[1]):
-                powers[t, k] = rows[t, k].real ** 2 + rows[t, k].imag ** 2
+                powers[t, k] = rows[t, k].real ** 2 + rows[t, k].imag ** 2 + floor
         load_tile(powers[: len(rows)], 0, tile)
         for f in range(len(bank)):
             _combine(tile, bank, f, bands[f, 0], bands[f, 1], total)

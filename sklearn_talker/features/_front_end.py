@@ -11,8 +11,8 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._estimator import Rule, atomic, check_rules, forget_fit, number
-from .._kernels.signal import cut_frames
+from .._estimator import NONE, Rule, atomic, check_rules, forget_fit, number
+from .._kernels.signal import block_variances, cut_frames
 from ..io._check import (
     SAMPLE_RATE,
     check_recordings,
@@ -29,7 +29,8 @@ MAX_DEFAULT_RATE = 16_000
 _BLOCK_SAMPLES = 250_000  # decoded at a time
 _CHUNK_FRAMES = 256  # analysed at a time, so that the work stays in the cache
 
-Analysis = Callable[[np.ndarray], np.ndarray]
+#: Turns windowed frames, and the energy of white noise to add to each, into features.
+Analysis = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 class FrontEnd(TransformerMixin, BaseEstimator, ABC):
@@ -39,6 +40,7 @@ class FrontEnd(TransformerMixin, BaseEstimator, ABC):
         "frame_length": number(0.002, 1),
         "frame_step": number(0.001, 1),
         "preemphasis": number(0, 1),
+        "noise_floor": NONE | number(0, 200),
         "sample_rate": SAMPLE_RATE,
         "analysis_rate": SAMPLE_RATE,
     }
@@ -46,6 +48,7 @@ class FrontEnd(TransformerMixin, BaseEstimator, ABC):
     frame_length: float
     frame_step: float
     preemphasis: float
+    noise_floor: float | None
     sample_rate: float | None
     analysis_rate: float | None
 
@@ -103,37 +106,43 @@ class FrontEnd(TransformerMixin, BaseEstimator, ABC):
         check_is_fitted(self)
         check_rules(self)
         items = check_recordings(X, self, reset=False)
-        window = np.hamming(self._in_samples(self.frame_length))
-        step = self._in_samples(self.frame_step)
-        row, analyze = self._prepare(len(window))
+        row, analyze = self._prepare(self._in_samples(self.frame_length))
         chunk = np.tile(row, (_CHUNK_FRAMES, 1))
         utterances = []
         for block in _blocks(self._load(i, item) for i, item in enumerate(items)):
-            samples = np.concatenate([utterance.data for utterance in block])
-            starts, stops, offsets = _frame_bounds(block, len(window), step)
-            pieces = []
-            for first in range(0, len(starts), _CHUNK_FRAMES):
-                part = slice(first, first + _CHUNK_FRAMES)
-                cut_frames(
-                    samples,
-                    starts[part],
-                    stops[part],
-                    window.astype(row.dtype),
-                    row.dtype.type(self.preemphasis),
-                    chunk,
-                )
-                pieces.append(analyze(chunk[: len(starts[part])]))
-            frames = np.empty((len(starts), pieces[0].shape[1]), np.float32)
-            np.concatenate(pieces, out=frames)
-            utterances += [
-                utterance.with_data(frames[start:stop], self.analysis_rate_ / step)
-                for utterance, (start, stop) in zip(
-                    block, pairwise(offsets), strict=True
-                )
-            ]
+            utterances += self._transform_block(block, chunk, analyze)
         if isinstance(items, np.ndarray):
             return np.stack([utterance.data for utterance in utterances])
         return object_array(utterances)
+
+    def _transform_block(
+        self, block: list[Utterance], chunk: np.ndarray, analyze: Analysis
+    ) -> list[Utterance]:
+        window = np.hamming(self._in_samples(self.frame_length)).astype(chunk.dtype)
+        step = self._in_samples(self.frame_step)
+        emphasis = chunk.dtype.type(self.preemphasis)
+        samples = np.concatenate([utterance.data for utterance in block])
+        starts, stops, offsets = _frame_bounds(block, len(window), step)
+        noise = np.repeat([self._noise(u, window) for u in block], np.diff(offsets))
+        pieces = []
+        for first in range(0, len(starts), len(chunk)):
+            part = slice(first, first + len(chunk))
+            cut_frames(samples, starts[part], stops[part], window, emphasis, chunk)
+            pieces.append(analyze(chunk[: len(starts[part])], noise[part]))
+        frames = np.empty((len(starts), pieces[0].shape[1]), np.float32)
+        np.concatenate(pieces, out=frames)
+        return [
+            utterance.with_data(frames[start:stop], self.analysis_rate_ / step)
+            for utterance, (start, stop) in zip(block, pairwise(offsets), strict=True)
+        ]
+
+    def _noise(self, utterance: Utterance, window: np.ndarray) -> float:
+        """Return the energy that the noise floor adds to each windowed frame."""
+        if self.noise_floor is None or len(utterance.data) < 2:
+            return 0.0
+        emphasized = utterance.data[1:] - float(self.preemphasis) * utterance.data[:-1]
+        peak = block_variances(emphasized, len(window)).max()
+        return peak * 10 ** (-self.noise_floor / 10) * float(window @ window)
 
     def _in_samples(self, seconds: float) -> int:
         return round(seconds * self.analysis_rate_)

@@ -79,6 +79,9 @@ class LPCCepstrum(_PredictiveFrontEnd):
         The share of each sample that is subtracted from the next.
     band : (float, float), default=None
         Edges in Hz of a fourth-order Butterworth band-pass, applied first.
+    noise_floor : float, default=None
+        Analyse as if white noise lay this many dB below the utterance's loudest frame.
+        About 50 hides the faint detail that codecs and quantisation change.
     sample_rate : float, default=None
         The rate of waveforms that do not state their own.
     analysis_rate : float, default=None
@@ -120,6 +123,7 @@ class LPCCepstrum(_PredictiveFrontEnd):
         frame_step: float = 0.01,
         preemphasis: float = 0.7,
         band: tuple[float, float] | None = None,
+        noise_floor: float | None = None,
         sample_rate: float | None = None,
         analysis_rate: float | None = None,
     ) -> None:
@@ -130,6 +134,7 @@ class LPCCepstrum(_PredictiveFrontEnd):
         self.frame_step = frame_step
         self.preemphasis = preemphasis
         self.band = band
+        self.noise_floor = noise_floor
         self.sample_rate = sample_rate
         self.analysis_rate = analysis_rate
 
@@ -141,8 +146,8 @@ class LPCCepstrum(_PredictiveFrontEnd):
                 span / 2 * np.sin(np.pi * np.arange(1, self.n_cepstra + 1) / span)
             )
 
-        def analyze(frames: np.ndarray) -> np.ndarray:
-            filters, _ = levinson(autocorrelate(frames, self.order))
+        def analyze(frames: np.ndarray, noise: np.ndarray) -> np.ndarray:
+            filters, _ = levinson(autocorrelate(frames, self.order, noise))
             return cepstra(filters, self.n_cepstra).T * weights
 
         return self._empty_row(n_samples), analyze
@@ -157,7 +162,7 @@ class Autocorrelation(_PredictiveFrontEnd):
     ----------
     order : int, default=12
         The last lag.
-    frame_length, frame_step, preemphasis, band, sample_rate, analysis_rate
+    frame_length, frame_step, preemphasis, band, noise_floor, sample_rate, analysis_rate
         As for `LPCCepstrum`.
 
     Attributes
@@ -183,6 +188,7 @@ class Autocorrelation(_PredictiveFrontEnd):
         frame_step: float = 0.01,
         preemphasis: float = 0.7,
         band: tuple[float, float] | None = None,
+        noise_floor: float | None = None,
         sample_rate: float | None = None,
         analysis_rate: float | None = None,
     ) -> None:
@@ -191,8 +197,12 @@ class Autocorrelation(_PredictiveFrontEnd):
         self.frame_step = frame_step
         self.preemphasis = preemphasis
         self.band = band
+        self.noise_floor = noise_floor
         self.sample_rate = sample_rate
         self.analysis_rate = analysis_rate
 
     def _prepare(self, n_samples: int) -> tuple[np.ndarray, Analysis]:
-        return self._empty_row(n_samples), lambda x: autocorrelate(x, self.order).T
+        def analyze(frames: np.ndarray, noise: np.ndarray) -> np.ndarray:
+            return autocorrelate(frames, self.order, noise).T
+
+        return self._empty_row(n_samples), analyze

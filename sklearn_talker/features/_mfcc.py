@@ -33,6 +33,9 @@ class MFCC(FrontEnd):
         Length and spacing of the Hamming-windowed frames, in seconds.
     preemphasis : float, default=0.97
         The share of each sample that is subtracted from the next.
+    noise_floor : float, default=None
+        Analyse as if white noise lay this many dB below the utterance's loudest frame.
+        About 50 hides the faint detail that codecs and quantisation change.
     sample_rate : float, default=None
         The rate of waveforms that do not state their own.
     analysis_rate : float, default=None
@@ -74,6 +77,7 @@ class MFCC(FrontEnd):
         frame_length: float = 0.025,
         frame_step: float = 0.01,
         preemphasis: float = 0.97,
+        noise_floor: float | None = None,
         sample_rate: float | None = None,
         analysis_rate: float | None = None,
     ) -> None:
@@ -86,6 +90,7 @@ class MFCC(FrontEnd):
         self.frame_length = frame_length
         self.frame_step = frame_step
         self.preemphasis = preemphasis
+        self.noise_floor = noise_floor
         self.sample_rate = sample_rate
         self.analysis_rate = analysis_rate
 
@@ -98,8 +103,9 @@ class MFCC(FrontEnd):
         first = (bank > 0).argmax(axis=1)
         bands = np.column_stack([first, first + (bank > 0).sum(axis=1)])
 
-        def analyze(frames: np.ndarray) -> np.ndarray:
-            return filter_bank_cepstra(scipy.fft.rfft(frames), bank, bands, basis)
+        def analyze(frames: np.ndarray, noise: np.ndarray) -> np.ndarray:
+            spectra = scipy.fft.rfft(frames)
+            return filter_bank_cepstra(spectra, noise, bank, bands, basis)
 
         return np.zeros(n_fft, np.float32), analyze
 

@@ -101,7 +101,11 @@ class SpeechDetector(TransformerMixin, BaseEstimator):
         """
         items = check_recordings(X, self, reset=False)
         utterances = [
-            self._keep_speech(check_waveform(position, item, self.sample_rate))
+            keep_speech(
+                check_waveform(position, item, self.sample_rate),
+                self.threshold,
+                self.margin,
+            )
             for position, item in enumerate(items)
         ]
         if isinstance(items, np.ndarray) and all(
@@ -110,27 +114,27 @@ class SpeechDetector(TransformerMixin, BaseEstimator):
             return np.stack([utterance.data for utterance in utterances])
         return object_array(utterances)
 
-    def _keep_speech(self, utterance: Utterance) -> Utterance:
-        length = round(_BLOCK_SECONDS * (utterance.sample_rate or 0))
-        samples = _without_padding(utterance.data, length)
-        levels = block_variances(samples, length)
-        peak = np.sort(levels)[-min(5, len(levels))]
-        is_loud = levels >= peak * 10 ** (-self.threshold / 10)
-        reach = round(self.margin / _BLOCK_SECONDS)
-        is_near = (
-            np.convolve(is_loud, np.ones(2 * reach + 1))[reach:][: len(levels)] > 0
-        )
-        if not is_near.all():
-            sizes = np.full(len(levels), length)
-            sizes[-1] += len(samples) - sizes.sum()
-            samples = samples[np.repeat(is_near, sizes)]
-        return utterance.with_data(samples)
-
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.requires_fit = False
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
+
+
+def keep_speech(utterance: Utterance, threshold: float, margin: float) -> Utterance:
+    """Do the work of `SpeechDetector` on one checked waveform."""
+    length = round(_BLOCK_SECONDS * (utterance.sample_rate or 0))
+    samples = _without_padding(utterance.data, length)
+    levels = block_variances(samples, length)
+    peak = np.sort(levels)[-min(5, len(levels))]
+    is_loud = levels >= peak * 10 ** (-threshold / 10)
+    reach = round(margin / _BLOCK_SECONDS)
+    is_near = np.convolve(is_loud, np.ones(2 * reach + 1))[reach:][: len(levels)] > 0
+    if not is_near.all():
+        sizes = np.full(len(levels), length)
+        sizes[-1] += len(samples) - sizes.sum()
+        samples = samples[np.repeat(is_near, sizes)]
+    return utterance.with_data(samples)
 
 
 def _without_padding(samples: np.ndarray, shortest: int) -> np.ndarray:

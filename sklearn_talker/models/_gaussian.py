@@ -12,6 +12,9 @@ from .._kernels.lbg import hard_moments
 from ..io._batch import Batch
 from ._base import IterativeModel, Statistics, probabilities
 
+# A variance needs more frames than a mean before it can be trusted.
+_VARIANCE_INERTIA = 8
+
 
 class GaussianModel(IterativeModel):
     """A model that emits frames from mixtures of diagonal Gaussians.
@@ -31,10 +34,11 @@ class GaussianModel(IterativeModel):
     def adapt(self, X: Any, relevance: float = 4.0) -> Self:
         """Return a copy of this background model, moved towards one talker.
 
-        This is maximum a posteriori (MAP) adaptation of the means: each one moves the
-        fraction ``n / (n + relevance)`` of the way to the mean of the ``n`` frames that
-        it explains. Any amount of speech will do. `partial_fit` on the copy gives what
-        adapting to all the speech at once would have.
+        This is maximum a posteriori (MAP) adaptation. Each mean moves the fraction
+        ``n / (n + relevance)`` of the way to the mean of the ``n`` frames that it
+        explains. Weights move likewise, variances with 8 times the relevance, and
+        transitions stay. Any amount of speech will do. `partial_fit` on the copy gives
+        what adapting to all the speech at once would have.
 
         Parameters
         ----------
@@ -102,12 +106,10 @@ class GaussianModel(IterativeModel):
         )
 
     def _maximize_gaussians(self) -> None:
-        counts, sums = self.statistics_.counts[..., None], self.statistics_.sums
         if hasattr(self, "background_"):
-            prior = self.background_.means_
-            pull = sums - counts * (prior - self.origin_)
-            self.means_ = prior + pull / (counts + self.relevance_)
+            self._maximize_posterior()
             return
+        counts, sums = self.statistics_.counts[..., None], self.statistics_.sums
         is_used = counts > 1e-3
         divisor = np.where(is_used, counts, 1)
         means = sums / divisor
@@ -116,6 +118,19 @@ class GaussianModel(IterativeModel):
         self.weights_ = probabilities(self.statistics_.counts)
         self.means_ = np.where(is_used, means + self.origin_, self.means_)
         self.covariances_ = np.where(is_used, variances, self.covariances_)
+
+    def _maximize_posterior(self) -> None:
+        prior, statistics = self.background_, self.statistics_
+        relevance, inertia = self.relevance_, _VARIANCE_INERTIA * self.relevance_
+        imagined = relevance * prior.weights_.shape[-1] * prior.weights_
+        self.weights_ = probabilities(statistics.counts + imagined)
+        counts, sums = statistics.counts[..., None], statistics.sums
+        pulled = sums + relevance * (prior.means_ - self.origin_)
+        means = pulled / (counts + relevance)
+        self.means_ = means + self.origin_
+        scatter = statistics.squares - 2 * means * sums + counts * means**2
+        variances = (scatter + inertia * prior.covariances_) / (counts + inertia)
+        self.covariances_ = np.maximum(variances, self.min_covariances_)
 
 
 def sample_of(frames: np.ndarray, n_clusters: int) -> np.ndarray:

@@ -7,6 +7,7 @@ from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
 from .._estimator import atomic, forget_fit, having, one_of
+from .._kernels.products import inner_products
 from ..io._check import as_items, take
 from ._base import TALKERS, TalkerClassifierMixin, check_background, check_labels
 
@@ -16,12 +17,13 @@ def cohort_moments(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the mean and variance of each row of `scores` over several cohorts.
 
-    `scores` is (n, n_candidates), `is_member` (n_candidates, n_cohorts), and both
+    `scores` is (n, n_candidates), `is_member` (n_cohorts, n_candidates), and both
     results are (n, n_cohorts).
     """
-    shares = is_member / np.maximum(is_member.sum(axis=0), 1)
-    means = scores @ shares
-    return means, np.maximum(scores**2 @ shares - means**2, 0)
+    shares = is_member / np.maximum(is_member.sum(axis=1, keepdims=True), 1)
+    scores = np.ascontiguousarray(scores, float)
+    means = inner_products(scores, shares)
+    return means, np.maximum(inner_products(scores**2, shares) - means**2, 0)
 
 
 class CohortNormalizer(TalkerClassifierMixin, MetaEstimatorMixin, BaseEstimator):
@@ -131,7 +133,7 @@ class CohortNormalizer(TalkerClassifierMixin, MetaEstimatorMixin, BaseEstimator)
         check_is_fitted(self)
         scores, of_cohort = self._raw_scores(as_items(X, self))
         z = _standardize(scores, self.impostor_means_, self.impostor_variances_)
-        is_member = self.cohort_[:, None] != self.classes_
+        is_member = self.classes_[:, None] != self.cohort_
         t = _standardize(scores, *cohort_moments(of_cohort, is_member))
         return {"z": z, "t": t, "s": (z + t) / 2}[self.method]
 

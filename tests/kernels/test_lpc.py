@@ -12,7 +12,7 @@ def frames(rng):
 
 
 def lags_of(frames, order):
-    return autocorrelate(np.pad(frames, [(0, 0), (0, order)]), order)
+    return autocorrelate(np.pad(frames, [(0, 0), (0, order)]), order, np.zeros(len(frames)))
 
 
 def test_lags_match_numpy(frames):

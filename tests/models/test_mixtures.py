@@ -90,8 +90,11 @@ def test_adaptation_follows_the_map_formula(table):
     expected = (posteriors.T @ speech + 7 * background.means_) / (counts + 7)
     talker = background.adapt([speech], relevance=7)
     assert_allclose(talker.means_, expected, atol=1e-5)
-    assert_allclose(talker.covariances_, background.covariances_)
-    assert_allclose(talker.weights_, background.weights_)
+    scatter = np.einsum("tm,tmd->md", posteriors, (speech[:, None] - expected) ** 2)
+    variances = (scatter + 56 * background.covariances_) / (counts + 56)
+    assert_allclose(talker.covariances_, variances, rtol=1e-4)
+    weights = (counts.ravel() + 21 * background.weights_) / (20 + 21)
+    assert_allclose(talker.weights_, weights, rtol=1e-4)
 
 
 @pytest.mark.parametrize("model", ADAPTABLE, ids=str)
