@@ -91,7 +91,7 @@ class Engine(NamedTuple):
     def _talker_band(self, talker: Voiceprint) -> int:
         """Return the widest band that holds at least half of the talker's speech."""
         pairs = zip(self.systems, talker.statistics, strict=True)
-        narrow, *wide = (system.n_frames(row) for system, row in pairs)
+        narrow, *wide = (system.n_frames(row[None])[0] for system, row in pairs)
         return int(bool(wide) and wide[0] >= narrow / 2)
 
 

@@ -17,6 +17,7 @@ _MAX_DIRECTIONS = 60
 _MAX_PIECES = 2000  # that find the nuisance directions
 _RELEVANCE = 4
 _NUISANCE_FRAMES = 200  # in a claim that half discounts the weakest direction
+_LEAST_SPREAD = 0.015  # of strangers' cosines, which a small cohort understates
 
 
 class Background(NamedTuple):
@@ -115,7 +116,7 @@ class Space(NamedTuple):
         nearest = inner_products(models, own).argmax(axis=1)
         is_member = nearest[:, None] != np.arange(n_talkers).repeat(n_speeds)
         means, variances = cohort_moments(inner_products(evidence, cohort), is_member)
-        return (inner_products(evidence, models) - means) / np.sqrt(variances + 2e-5)
+        return (inner_products(evidence, models) - means) / np.sqrt(variances + _LEAST_SPREAD**2)
 
 
 def _models(statistics: np.ndarray, center: np.ndarray) -> np.ndarray:

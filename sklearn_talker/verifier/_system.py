@@ -82,16 +82,20 @@ class System(NamedTuple):
                 rows[owner] += summary
         return rows
 
-    def n_frames(self, row: np.ndarray) -> float:
-        """Return how many frames a row of statistics has counted."""
-        return float(self._split(row[None])[0][..., 0].sum())
+    def n_frames(self, rows: np.ndarray) -> np.ndarray:
+        """Return how many frames each row of statistics has counted."""
+        return self._split(rows)[0][..., 0].sum(axis=1, dtype=float)
 
     def scores(self, claims: np.ndarray, talkers: np.ndarray) -> np.ndarray:
         """Return uncalibrated scores, of shape (n_claims, n_talkers)."""
         streams = zip(
             self.spaces, self._split(claims), self._split(talkers), strict=True
         )
-        return np.mean([space.scores(a, b) for space, a, b in streams], axis=0)
+        scores = np.mean([space.scores(a, b) for space, a, b in streams], axis=0)
+        # A stranger's chance likeness does not average out as noise does, so it stands
+        # out more in a long claim. This keeps one threshold right for every length.
+        seconds = np.clip(self.n_frames(claims) / 100, 1, 30)
+        return scores / (1 + 0.1 * np.log(seconds))[:, None]
 
     def _split(self, rows: np.ndarray) -> list[np.ndarray]:
         return [

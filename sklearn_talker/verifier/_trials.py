@@ -35,30 +35,23 @@ class Calibration(NamedTuple):
     @classmethod
     def train(cls, talkers: list[Material], rate: float, seed: int) -> Self:
         """Cross-validate the whole training of a `System` over the talkers."""
-        if len(talkers) < MIN_TALKERS:
-            return cls(_USUAL_SLOPE, _USUAL_INTERCEPT, 0.0, np.empty(0))
-        folds = np.arange(len(talkers)) % _N_FOLDS
+        slope, intercept, n_talkers = _USUAL_SLOPE, _USUAL_INTERCEPT, len(talkers)
+        if n_talkers < MIN_TALKERS:
+            return cls(slope, intercept, 0.0, np.empty(0))
+        folds = np.arange(n_talkers) % _N_FOLDS
         trials = thread_map(
             lambda fold: _held_out_trials(talkers, folds == fold, rate, seed),
             range(_N_FOLDS),
         )
-        known, newcomers, targets, impostors = map(
-            np.concatenate, zip(*trials, strict=True)
-        )
-        slope, intercept = _USUAL_SLOPE, _USUAL_INTERCEPT
-        if len(targets) and len(impostors) and targets.mean() > impostors.mean():
-            scores = np.concatenate([targets, impostors])[:, None]
-            weights, intercept = fit_log_ratio(
-                scores, np.arange(len(scores)) < len(targets)
-            )
-            slope = float(weights[0])
-        # Few talkers make few pairs, and say little about the worst of them.
-        caution = len(talkers) / (len(talkers) + 20)
-        tail = np.quantile(known, 1 - TAIL_SHARES)
-        excess = np.quantile(newcomers, 1 - TAIL_SHARES[0] * caution) - tail[0]
-        return cls(
-            slope, intercept, slope * max(float(excess), 0), slope * tail + intercept
-        )
+        strangers, true, false = map(np.concatenate, zip(*trials, strict=True))
+        if len(true) and len(false) and true.mean() > false.mean():
+            scores = np.concatenate([true, false])[:, None]
+            (slope,), intercept = fit_log_ratio(scores, np.arange(len(scores)) < len(true))
+        # Held-out talkers make too few pairs to measure these two allowances, which
+        # were sized on random subsets of 6 to 42 talkers from two corpora.
+        for_few_talkers, for_newcomers = 24 / n_talkers**2, 0.2 + 10 / n_talkers
+        tail = np.quantile(strangers, 1 - TAIL_SHARES) + for_few_talkers
+        return cls(slope, intercept, slope * for_newcomers, slope * tail + intercept)
 
     def ratios(self, scores: np.ndarray, is_newcomer: np.ndarray) -> np.ndarray:
         """Calibrate (n_claims, n_talkers) scores."""
@@ -83,32 +76,30 @@ class Calibration(NamedTuple):
 def _held_out_trials(
     talkers: list[Material], is_held: np.ndarray, rate: float, seed: int
 ) -> tuple[np.ndarray, ...]:
-    """Train without some talkers, and return four kinds of scores of their speech.
+    """Train without some talkers, and return three kinds of scores of their speech.
 
-    The first two are their claims to be a talker in the training, and to be each other.
-    The last two are true and false claims made, in effect, on another day: degraded
-    copies of one half of their speech, against models of the other half.
+    The first are their claims to be a talker in the training. The others are true and
+    false claims among themselves, made in effect on another day: degraded copies of one
+    half of their speech, against models of the other half.
     """
-    held = np.flatnonzero(is_held)
-    system = System.train([talkers[i] for i in np.flatnonzero(~is_held)], rate, seed)
+    held = [talkers[i] for i in np.flatnonzero(is_held)]
+    known = [talkers[i] for i in np.flatnonzero(~is_held)]
+    system = System.train(known, rate, seed)
 
-    def trials(claims: list[list[list[Piece]]], models: list[list[Piece]]) -> tuple:
-        speakers = np.repeat(held, [len(own) for own in claims])[:, None]
-        rows = system.summarize([claim for own in claims for claim in own])
-        return system.scores(rows, system.summarize(models)), speakers
+    def scores(claims: list[list[Piece]], models: list[list[Piece]]) -> np.ndarray:
+        return system.scores(system.summarize(claims), system.summarize(models))
 
-    spoken = [talker.voices[0] for talker in talkers]
-    scores, speakers = trials([_claims(spoken[i]) for i in held], spoken)
-    known, newcomers = scores[:, ~is_held].ravel(), scores[:, held][speakers != held]
+    claims = [claim for talker in held for claim in _claims(talker.voices[0])]
+    strangers = scores(claims, [talker.voices[0] for talker in known]).ravel()
 
-    held = np.array([i for i in held if len(spoken[i]) > 1], int)
-    if not len(held):
-        return known, newcomers, np.empty(0), np.empty(0)
-    scores, speakers = trials(
-        [_claims(talkers[i].degraded[len(spoken[i]) // 2 :]) for i in held],
-        [spoken[i][: len(spoken[i]) // 2] for i in held],
-    )
-    return known, newcomers, scores[speakers == held], scores[speakers != held]
+    halves = [(t, len(t.degraded) // 2) for t in held if len(t.degraded) > 1]
+    if not halves:
+        return strangers, np.empty(0), np.empty(0)
+    later = [_claims(talker.degraded[half:]) for talker, half in halves]
+    earlier = [talker.voices[0][:half] for talker, half in halves]
+    trials = scores([claim for own in later for claim in own], earlier)
+    is_true = np.eye(len(later), dtype=bool).repeat([len(own) for own in later], axis=0)
+    return strangers, trials[is_true], trials[~is_true]
 
 
 def _claims(pieces: list[Piece]) -> list[list[Piece]]:

@@ -1,0 +1,324 @@
+"""Time sklearn_talker beside its peers, through the public estimators.
+
+    python benchmarks/speed.py ../shared/corpora [section ...]
+
+Each figure is the best of several runs on one thread, unless its row says otherwise.
+Peers get their input in the form that suits them best, prepared outside the timing.
+"""
+
+import argparse
+import logging
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import tracemalloc
+import warnings
+from copy import deepcopy
+from pathlib import Path
+from types import SimpleNamespace
+
+import librosa
+import numpy as np
+import python_speech_features
+import torch
+from hmmlearn.hmm import GMMHMM
+from pomegranate.distributions import Normal
+from pomegranate.gmm import GeneralMixtureModel
+from pomegranate.hmm import DenseHMM
+from sklearn.cluster import KMeans
+from sklearn.mixture import GaussianMixture
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from threadpoolctl import threadpool_limits
+
+import sklearn_talker as st
+from sklearn_talker.datasets import load_corpus
+
+
+def seconds(work, budget=1.5):
+    """Return the best time of `work`, over at least two runs."""
+    times = []
+    while len(times) < 2 or (sum(times[1:]) < budget and len(times) < 30):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def per_iteration(fit, n=10):
+    """Time `n` iterations without the start that precedes them."""
+    return (seconds(lambda: fit(n + 1)) - seconds(lambda: fit(1))) / n
+
+
+def compare(work, ours, against, theirs):
+    print(
+        f"{work:50}{1e3 * ours:9.2f} ms  {against:26}{1e3 * theirs:10.2f} ms"
+        f"{theirs / ours:8.2f}x",
+        flush=True,
+    )
+
+
+def report(work, value, unit="ms"):
+    print(f"{work:50}{value * (1e3 if unit == 'ms' else 1):9.2f} {unit}", flush=True)
+
+
+def load(folder):
+    """Return a corpus with 24 features a frame, and about 500 s of it as a sample."""
+    corpus = load_corpus(folder)
+    corpus.name, corpus.folder = folder.name, folder
+    front_end = make_pipeline(st.LPCCepstrum(), st.Deltas())
+    corpus.frames = front_end.fit_transform(corpus.data)
+    stride = sum(len(u.data) for u in corpus.frames) // 50_000
+    corpus.audio, corpus.sample = corpus.data[::stride], corpus.frames[::stride]
+    corpus.table = np.vstack([u.data for u in corpus.sample])
+    return corpus
+
+
+def front_ends(corpus):
+    rate = corpus.audio[0].sample_rate
+    waves, step = [u.data for u in corpus.audio], rate // 100
+    window = np.hamming(3 * step).astype(np.float32)
+
+    def burg():
+        for wave in waves:
+            frames = librosa.util.frame(wave, frame_length=3 * step, hop_length=step)
+            librosa.lpc(frames.T * window, order=12)
+
+    lpc = st.LPCCepstrum().fit(corpus.audio)
+    ours = seconds(lambda: lpc.transform(corpus.audio))
+    compare(f"LPCCepstrum, {corpus.name}", ours, "librosa.lpc", seconds(burg))
+
+    n_fft = 256 if rate == 8000 else 512
+    sizes = {"n_fft": n_fft, "win_length": rate // 40, "hop_length": step, "n_mels": 40}
+    peers = {
+        "librosa": lambda w: librosa.feature.mfcc(y=w, sr=rate, n_mfcc=20, **sizes),
+        "python_speech_features": lambda w: python_speech_features.mfcc(
+            w, rate, numcep=20, nfilt=40, nfft=n_fft
+        ),
+    }
+    theirs = {n: seconds(lambda f=f: list(map(f, waves))) for n, f in peers.items()}
+    mfcc, fastest = st.MFCC().fit(corpus.audio), min(theirs, key=theirs.get)
+    ours = seconds(lambda: mfcc.transform(corpus.audio))
+    compare(f"MFCC, {corpus.name}", ours, fastest, theirs[fastest])
+
+
+def mixtures(corpus):
+    X, table, double = corpus.sample, corpus.table, corpus.table.astype(float)
+    options = {"covariance_type": "diag", "tol": 0, "init_params": "random_from_data"}
+    for size in (16, 256):
+        model = st.GMM(size).fit(X)
+        peer = GaussianMixture(size, max_iter=2, **options).fit(table)
+        compare(
+            f"GMM({size}) scoring, {corpus.name}",
+            seconds(lambda m=model: m.score_samples(X)),
+            "GaussianMixture, float32",
+            seconds(lambda m=peer: m.score_samples(table)),
+        )
+        compare(
+            f"GMM({size}) EM iteration, {corpus.name}",
+            per_iteration(lambda n, k=size: st.GMM(k, max_iter=n, tol=0).fit(X)),
+            "GaussianMixture, float64",
+            per_iteration(
+                lambda n, k=size: GaussianMixture(k, max_iter=n, **options).fit(double), 4
+            ),
+        )
+    model, peer = st.VQCodebook(256).fit(X), KMeans(256, max_iter=2).fit(table)
+    compare(
+        f"VQCodebook(256) scoring, {corpus.name}",
+        seconds(lambda: model.score_samples(X)),
+        "KMeans.score, float32",
+        seconds(lambda: peer.score(table)),
+    )
+
+
+def ergodic(corpus):
+    X = corpus.sample[::2]
+    table, lengths = np.vstack([u.data for u in X]), [len(u.data) for u in X]
+    model, peer = st.ErgodicHMM(4, 16).fit(X), GMMHMM(4, 16)
+    peer.startprob_, peer.transmat_ = model.startprob_, model.transmat_
+    peer.weights_, peer.means_ = model.weights_, model.means_
+    peer.covars_ = model.covariances_
+    compare(
+        f"ErgodicHMM(4, 16) scoring, {corpus.name}",
+        seconds(lambda: model.score_samples(X)),
+        "hmmlearn",
+        seconds(lambda: peer.score(table, lengths)),
+    )
+
+    def pomegranate(n):
+        parts = (model.weights_, model.means_, model.covariances_)
+        states = [
+            GeneralMixtureModel(
+                [Normal(*g, covariance_type="diag") for g in zip(m, v, strict=True)], w
+            )
+            for w, m, v in zip(*(p.astype(np.float32) for p in parts), strict=True)
+        ]
+        edges, starts = (p.astype("f") for p in (model.transmat_, model.startprob_))
+        hmm = DenseHMM(states, edges, starts, ends=np.full(4, 0.25, "f"))
+        for _ in range(n):
+            hmm.summarize(stacked)
+        hmm.from_summaries()
+
+    # It is far faster on equal lengths, so it gets the same frames in runs of 50.
+    stacked = torch.from_numpy(table[: len(table) // 50 * 50].reshape(-1, 50, 24))
+    compare(
+        f"ErgodicHMM(4, 16) iteration, {corpus.name}",
+        per_iteration(lambda n: st.ErgodicHMM(4, 16, max_iter=n, tol=0).fit(X)),
+        "pomegranate",
+        per_iteration(pomegranate, 2),
+    )
+
+
+def subword(corpus):
+    X = corpus.sample
+    for n_mixtures in (1, 2, 3):
+        model = st.SubwordHMM(n_units=64, n_mixtures=n_mixtures).fit(X)
+        flat = st.GMM(64 * 3 * n_mixtures, max_iter=2, tol=0).fit(X)
+        compare(
+            f"SubwordHMM(64 x 3 x {n_mixtures}) scoring, {corpus.name}",
+            seconds(lambda m=model: m.score_samples(X)),
+            "our GMM of that size",
+            seconds(lambda m=flat: m.score_samples(X)),
+        )
+    short, _ = st.keep_first_seconds(X, np.zeros(len(X)), 90)
+    fit = st.SubwordHMM(n_units=64).fit
+    report(f"SubwordHMM(64).fit on 90 s, {corpus.name}", seconds(lambda: fit(short)))
+
+
+def other_models(corpus):
+    X, name = corpus.sample, corpus.name
+    phones = st.SubwordHMM("phone", lexicon=corpus.lexicon, text_dependent=True)
+    for label, model, frames in [
+        ("Prompted phone units", phones, X),
+        ("DiscreteHMM", st.DiscreteHMM(), st.FuzzyQuantizer().fit_transform(X)),
+        (
+            "AutoregressiveHMM",
+            st.AutoregressiveHMM(),
+            st.Autocorrelation().fit_transform(corpus.audio),
+        ),
+    ]:
+        report(f"{label} fit, {name}", seconds(lambda m=model, f=frames: m.fit(f)))
+        scoring = seconds(lambda m=model, f=frames: m.score_samples(f))
+        report(f"{label} scoring, {name}", scoring)
+    quantizer = st.FuzzyQuantizer().fit(X)
+    report(f"FuzzyQuantizer transform, {name}", seconds(lambda: quantizer.transform(X)))
+    report(f"load_corpus, all of {name}", seconds(lambda: load_corpus(corpus.folder)))
+
+
+def threads(corpus):
+    X, y = corpus.frames, corpus.target
+    one, two = (st.VerificationClassifier(st.GMM(128), n_jobs=n) for n in (1, 2))
+    for work, run in [
+        ("fit", lambda model: model.fit(X, y)),
+        ("scoring", lambda model: model.score_samples(X)),
+    ]:
+        compare(
+            f"Classifier {work}, n_jobs=2, {corpus.name}",
+            seconds(lambda run=run: run(two)),
+            "n_jobs=1",
+            seconds(lambda run=run: run(one)),
+        )
+
+
+def verifier(data):
+    corpus = data.sentences
+    is_test = corpus.role == "test"
+    X, y = corpus.data[~is_test], corpus.target[~is_test]
+    one, two = (
+        st.TalkerVerifier(background_talkers=sorted(set(y)), n_jobs=n) for n in (1, 2)
+    )
+    serial = seconds(lambda: one.fit(X, y))
+    compare("TalkerVerifier.fit, n_jobs=2", seconds(lambda: two.fit(X, y)), "n_jobs=1", serial)
+    many = deepcopy(one)
+    for talker in range(100):
+        many.enroll(X[[talker]], talker)
+    one.enroll(X[:1], 0)
+    claims, _ = st.cut_utterances(corpus.data[is_test], corpus.target[is_test], 1)
+    hundred = seconds(lambda: many.score_samples(claims))
+    alone = seconds(lambda: one.score_samples(claims))
+    compare(f"{len(claims)} claims against 100 talkers", hundred, "against 1", alone)
+    many.set_params(n_jobs=2)
+    compare("The same, n_jobs=2", seconds(lambda: many.score_samples(claims)), "n_jobs=1", hundred)
+    report("verify, one 1 s claim", seconds(lambda: one.verify(claims[:1], [0])))
+    report("enroll, 90 s", seconds(lambda: one.enroll(X[y == y[0]], 1)))
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "voices.talker")
+        report("save, 100 talkers", seconds(lambda: many.save(path)))
+        report("The saved file", path.stat().st_size / 1e6, "MB")
+        start_up(path, corpus.data[0].source, Path(folder, "empty cache"))
+
+    for talker in range(100, 1000):
+        many.enroll(claims[[talker % 5]], talker)
+    hour = [st.Utterance(np.resize(X[0].data, 3600 * 16000), sample_rate=16000)]
+    tracemalloc.start()
+    many.score_samples(hour)
+    report("An hour against 1,000 talkers: memory", tracemalloc.get_traced_memory()[1] / 1e6, "MB")
+    tracemalloc.stop()
+    report("An hour against 1,000 talkers: time", seconds(lambda: many.score_samples(hour)))
+
+
+def start_up(path, claim, empty_cache):
+    def python(*arguments, **environment):
+        command = [sys.executable, "-c", *map(str, arguments)]
+        subprocess.run(command, check=True, env=os.environ | environment)
+
+    script = (
+        "import sys; from sklearn_talker import TalkerVerifier;"
+        "TalkerVerifier.load(sys.argv[1]).verify([sys.argv[2]], [0])"
+    )
+    baseline = seconds(lambda: python("import sklearn.mixture"), 4)
+    warm = seconds(lambda: python(script, path, claim), 4)
+    report("New process, one claim: beyond sklearn's import", warm - baseline)
+    start = time.perf_counter()
+    python(script, path, claim, NUMBA_CACHE_DIR=str(empty_cache))
+    report("The same on the first ever run", time.perf_counter() - start - baseline)
+
+
+def growth(data):
+    frames = np.vstack([u.data for u in data.sentences.frames])
+    fit = st.SubwordHMM(max_iter=3, tol=0).fit
+    short, long = (seconds(lambda n=n: fit([frames[:n]])) for n in (20_000, 200_000))
+    compare("SubwordHMM.fit on one 200 s utterance", short, "on 2,000 s", long)
+
+    rng = np.random.default_rng(0)
+    is_target = rng.random(10_000_000) < 0.1
+    scores = rng.normal(2 * is_target)
+    report("EER of 10 million trials", seconds(lambda: st.equal_error_rate(is_target, scores)))
+
+    fsdd, classifier = data.fsdd, st.VerificationClassifier(st.GMM(), background=None)
+    pipeline = make_pipeline(st.LPCCepstrum(), st.Deltas(), classifier)
+    sizes, options = [4, 8, 16, 32], {"scoring": st.eer_scorer, "cv": 3}
+    inner = GridSearchCV(classifier, {"estimator__n_mixtures": sizes}, **options)
+    grid = {"verificationclassifier__estimator__n_mixtures": sizes}
+    once = make_pipeline(st.LPCCepstrum(), st.Deltas(), inner)
+    each = GridSearchCV(pipeline, grid, **options)
+    compare(
+        "GridSearchCV with features computed once",
+        seconds(lambda: once.fit(fsdd.data, fsdd.target)),
+        "for each candidate",
+        seconds(lambda: each.fit(fsdd.data, fsdd.target)),
+    )
+
+
+def main():
+    by_corpus = [front_ends, mixtures, ergodic, subword, other_models, threads]
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("corpora", type=Path, help="holds fsdd/ and sentences/")
+    parser.add_argument("sections", nargs="*", help="function names; all by default")
+    arguments = parser.parse_args()
+    corpora = {name: load(arguments.corpora / name) for name in ("fsdd", "sentences")}
+    warnings.simplefilter("ignore")  # the peers are stopped before they converge
+    logging.disable()
+    torch.set_num_threads(1)
+    with threadpool_limits(1):
+        for section in [*by_corpus, verifier, growth]:
+            if section.__name__ in (arguments.sections or [section.__name__]):
+                inputs = corpora.values() if section in by_corpus else [SimpleNamespace(**corpora)]
+                for data in inputs:
+                    section(data)
+
+
+if __name__ == "__main__":
+    main()
