@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from .jit import inlined, kernel
+from .jit import fast_exp, kernel, larger
 
 # No state is less likely than this beside the best, so a step never sums to zero.
-_LOWEST_LOG_RATIO = -300.0
+_LOWEST_LOG_RATIO = np.float32(-300)
 
 
 @kernel
@@ -29,34 +29,50 @@ def forward_backward(
     for i in range(len(totals)):
         start, length = offsets[i], offsets[i + 1] - offsets[i]
         # Both are rescaled at each frame so that a row of alpha sums to 1.
-        alpha, density = np.empty((length, n_states)), np.empty((length, n_states))
+        density, totals[i] = _densities(emissions, start, length)
+        alpha, product = np.empty((length, n_states)), 1.0
         for t in range(length):
-            totals[i] += _densities(emissions, start + t, density, t)
             scale = 0.0
             for j in range(n_states):
                 arriving = 0.0 if t else startprob[j]
                 for k in range(n_states if t else 0):
-                    arriving += alpha[t - 1, k] * transmat[k, j]
-                alpha[t, j] = arriving * density[t, j]
+                    arriving += alpha[np.uint64(t - 1), k] * transmat[k, j]
+                alpha[t, j] = arriving * density[j, t]
                 scale += alpha[t, j]
+            inverse = 1 / scale
             for j in range(n_states):
-                alpha[t, j] /= scale
-                density[t, j] /= scale
-            totals[i] += np.log(scale)
+                alpha[t, j] *= inverse
+                density[j, t] *= inverse
+            product *= scale
+            if product < 1e-100 or t == length - 1:  # few logarithms, and no underflow
+                totals[i] += np.log(product)
+                product = 1.0
         if backward:
             _backward(alpha, density, transmat, start, occupancy, transitions)
     return totals, occupancy, transitions
 
 
-@inlined
-def _densities(emissions: np.ndarray, frame: int, out: np.ndarray, t: int) -> float:
-    """Set ``out[t]`` to a frame's emissions over their peak; return the log peak."""
-    peak = emissions[0, frame]
-    for j in range(1, len(emissions)):
-        peak = max(peak, emissions[j, frame])
+@kernel
+def _densities(
+    emissions: np.ndarray, start: int, length: int
+) -> tuple[np.ndarray, float]:
+    """Return an utterance's emissions over each frame's peak, and the log peaks' sum."""
+    peaks = np.full(length, -np.inf, np.float32)
     for j in range(len(emissions)):
-        out[t, j] = np.exp(max(emissions[j, frame] - peak, _LOWEST_LOG_RATIO))
-    return peak
+        for t in range(length):
+            peaks[t] = larger(peaks[t], emissions[j, np.uint64(start + t)])
+    density = np.empty((len(emissions), length))
+    for j in range(len(emissions)):
+        for t in range(length):
+            gap = larger(
+                emissions[j, np.uint64(start + t)] - peaks[t], _LOWEST_LOG_RATIO
+            )
+            # The eighth power of an eighth root, which is within single precision.
+            density[j, t] = np.float64(fast_exp(gap * np.float32(1 / 8))) ** 8
+    total = 0.0
+    for t in range(length):
+        total += peaks[t]
+    return density, total
 
 
 @kernel
@@ -75,7 +91,7 @@ def _backward(
             share = alpha[t, j] * beta[j]
             occupancy[j, start + t] = share if share > 1e-12 else 0  # no denormals
             # The beta of a state that cannot be reached would grow without bound.
-            ahead[j] = density[t, j] * beta[j] if alpha[t, j] > 0 else 0.0
+            ahead[j] = density[j, t] * beta[j] if alpha[t, j] > 0 else 0.0
         for k in range(n_states if t else 0):
             beta[k] = 0
             for j in range(n_states):

@@ -122,8 +122,8 @@ def soft_moments(
                     is_near = terms[m, t] > np.float32(1e-20)
                     shares[1, t] = shares[0, t] * terms[m, t] * np.float32(is_near)
                     count += shares[1, t]
-                counts[g] += count
-                if count > 1e-9:
+                if count > 1e-5:  # most Gaussians have no share of a short stretch
+                    counts[g] += count
                     _add_moments(tile, shares, g, sums, squares)
     return counts, sums[:, :n_features], squares[:, :n_features], log_likelihood
 

@@ -1,4 +1,4 @@
-"""How kernels are compiled, and the two functions that libm cannot vectorise."""
+"""How kernels are compiled, and scalar functions written so that loops vectorise."""
 
 import math
 from collections.abc import Callable
@@ -6,6 +6,8 @@ from typing import Any
 
 import numba
 import numpy as np
+from llvmlite.ir import FunctionType
+from numba.extending import intrinsic
 
 # Every fast-math licence but "ninf": minus infinity marks an impossible path.
 _OPTIONS: dict[str, Any] = {
@@ -26,6 +28,20 @@ def kernel(function: Callable[..., Any], **options: Any) -> Any:
 def inlined(function: Callable[..., Any]) -> Any:
     """Compile a helper into its callers, so that their loops still vectorise."""
     return kernel(function, forceinline=True)
+
+
+@intrinsic
+def larger(_: Any, a: Any, b: Any) -> Any:
+    """Return the larger float. A running ``max`` keeps Python's rule for NaN."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kinds = [value.type for value in values]
+        maxnum = builder.module.declare_intrinsic(
+            "llvm.maxnum", kinds[:1], FunctionType(kinds[0], kinds)
+        )
+        return builder.call(maxnum, values, fastmath=("nnan", "nsz"))
+
+    return a(a, a), generate
 
 
 @inlined

@@ -40,6 +40,23 @@ def nearest(
 
 
 @kernel
+def distortions(frames: np.ndarray, codebook: np.ndarray) -> np.ndarray:
+    """Return each frame's squared distance from its nearest codeword."""
+    out = np.empty(len(frames), np.float32)
+    tile, best = new_tile(frames.shape[1]), new_tile(2)
+    for start in range(0, len(frames), TILE):
+        n = load_tile(frames, start, tile)
+        best[0] = np.inf
+        for codeword in range(len(codebook)):
+            squared_distances(tile, codebook, None, codeword, best, 1)
+            for t in range(TILE):
+                best[0, t] = min(best[0, t], best[1, t])
+        for t in range(n):
+            out[np.uint64(start + t)] = best[0, t]
+    return out
+
+
+@kernel
 def hard_moments(
     frames: np.ndarray, labels: np.ndarray, n_labels: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -94,19 +111,19 @@ def _move_codewords(
     distortion before the splits.
     """
     counts, sums, squares = hard_moments(frames, labels, len(codebook))
-    distortions = np.zeros(len(codebook))
+    errors = np.zeros(len(codebook))
     spreads = np.zeros(codebook.shape)
     for cell in range(len(codebook)):
         for d in range(codebook.shape[1] if counts[cell] else 0):
             mean = sums[cell, d] / counts[cell]
             variance = max(squares[cell, d] / counts[cell] - mean * mean, 0.0)
             codebook[cell, d], spreads[cell, d] = mean, np.sqrt(variance)
-            distortions[cell] += counts[cell] * variance
-    total = distortions.sum()
+            errors[cell] += counts[cell] * variance
+    total = errors.sum()
     for cell in range(len(codebook)):
         if counts[cell] == 0:
-            worst = distortions.argmax()
-            distortions[worst] = 0
+            worst = errors.argmax()
+            errors[worst] = 0
             for d in range(codebook.shape[1]):
                 step = 0.1 * spreads[worst, d] * noise[cell, d]
                 codebook[cell, d] = codebook[worst, d] + step

@@ -19,11 +19,16 @@ def autocorrelate(frames: np.ndarray, order: int, noise: np.ndarray) -> np.ndarr
     lags = np.empty((order + 1, len(frames)))
     length = frames.shape[1] - order
     for t in range(len(frames)):
-        for lag in range(order + 1):
-            total = 0.0
-            for n in range(length):
-                total += frames[t, n] * frames[t, np.uint64(n + lag)]
-            lags[lag, t] = total
+        # Four lags a pass share their loads. The last pass may repeat some.
+        for first in range(0, order + 1, 4):
+            i, j = np.uint64(first), np.uint64(min(first + 1, order))
+            k, m = np.uint64(min(first + 2, order)), np.uint64(min(first + 3, order))
+            a = b = c = d = 0.0
+            for n in range(np.uint64(length)):
+                x = frames[t, n]
+                a, b = a + x * frames[t, n + i], b + x * frames[t, n + j]
+                c, d = c + x * frames[t, n + k], d + x * frames[t, n + m]
+            lags[i, t], lags[j, t], lags[k, t], lags[m, t] = a, b, c, d
     for lag in range(1, order + 1):
         for t in range(len(frames)):
             lags[lag, t] /= lags[0, t] * (1 + 1e-9) + noise[t] + 1e-200

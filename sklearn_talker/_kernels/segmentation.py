@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .jit import kernel
+from .jit import kernel, larger
 
 #: Longer utterances are cut into equal spans, each segmented exactly. That forces one
 #: boundary in about thirty, and keeps the cost linear in length.
@@ -78,10 +78,10 @@ def _mark_span(costs: np.ndarray, most: int, enough: float, begins: np.ndarray) 
     used = 0
     while used < most and (enough < 0 or least[used, n] > enough):
         for stop in range(used + 1, n + 1):
-            best = np.inf
+            gain = -np.inf
             for start in range(stop):
-                best = min(best, least[used, start] + costs[stop, start])
-            least[used + 1, stop] = best
+                gain = larger(gain, -least[used, start] - costs[stop, start])
+            least[used + 1, stop] = -gain
         used += 1
     stop = n
     for left in range(used - 1, -1, -1):

@@ -41,9 +41,14 @@ def new_tile(n_rows: int) -> np.ndarray:
 def load_tile(frames: np.ndarray, start: int, tile: np.ndarray) -> int:
     """Transpose the frames from `start` on into `tile`, and return how many fit."""
     rows = frames[start : start + TILE]
-    for t in range(len(rows)):
+    # Sixteen frames fill a cache line of the tile before the next line is touched.
+    for group in range(len(rows) // 16):
         for d in range(rows.shape[1]):
-            tile[d, t] = rows[t, d]
+            for t in range(16):
+                tile[d, 16 * group + t] = rows[16 * group + t, d]
+    for t in range(len(rows) - len(rows) % 16, len(rows)):
+        for d in range(rows.shape[1]):
+            tile[d, np.uint64(t)] = rows[np.uint64(t), d]
     return len(rows)
 
 

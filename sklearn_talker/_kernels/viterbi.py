@@ -11,7 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .jit import inlined, kernel
+from .jit import inlined, kernel, larger
+
+# Frames whose emissions are laid out by arc at a time: one cache line of each state's.
+_LOOKAHEAD = 16
 
 
 class Network(NamedTuple):
@@ -47,7 +50,18 @@ class Transitions(NamedTuple):
     skip: float
 
 
-@kernel
+class _Nodes(NamedTuple):
+    """Every state of every arc, arc by arc, and the log probability of each move."""
+
+    rows: np.ndarray  # of the emissions
+    sources: np.ndarray  # the junction that the node's arc leaves
+    arrivals: np.ndarray  # nodes arrivals[j]:arrivals[j + 1] can exit to junction j
+    enter: np.ndarray
+    stay: np.ndarray
+    step: np.ndarray  # from the node before
+    exit: np.ndarray
+
+
 def viterbi(
     emissions: np.ndarray,
     starts: np.ndarray,
@@ -62,141 +76,152 @@ def viterbi(
     frames ``starts[i]:stops[i]``. Unless `path` is empty, its two rows receive each
     frame's state, and 1 where a unit begins.
     """
-    n_states, n_arcs = transitions.stay.shape[1], len(network.units)
-    n_junctions = len(network.arrivals) - 1
-    moves, rows = _arc_moves(network, transitions)
-    entering, leaving = np.empty(n_arcs), np.empty(n_arcs)
-    totals = np.empty(len(starts))
-    for i in range(len(starts)):
-        n_frames = stops[i] - starts[i]
-        # Tracing back needs every frame's scores; scoring needs only the last two.
-        depth = n_frames + 1 if path.size else 2
-        states = np.empty((depth, n_states, n_arcs))
-        junctions = np.empty((depth, n_junctions))
-        states[0], junctions[0] = -np.inf, -np.inf
-        junctions[0, 0] = 0
-        old = 0
-        for t in range(starts[i], stops[i]):
-            new = old + 1 if old + 1 < depth else 0
-            _enter(network, junctions, old, entering)
-            _advance(emissions, t, rows, moves, entering, states, old, new, leaving)
-            for junction in range(n_junctions):
-                best = -np.inf
-                for arc in range(*_arrivals(network, junction)):
-                    best = max(best, leaving[arc])
-                junctions[new, junction] = best
-            old = new
-        last = junctions[old].argmax() if network.jumps.size else n_junctions - 1
-        totals[i] = junctions[old, last]
-        if path.size and totals[i] > -np.inf:
-            _trace(network, moves, rows, states, junctions, last, path, starts[i])
-    return totals
+    nodes = _expand(network, transitions)
+    return _search(emissions, starts, stops, nodes, network.jumps, path)
 
 
-# What a path adds to its score, by state and arc: `moves[_STAY, state, arc]`.
-_ENTER, _STAY, _STEP, _EXIT = range(4)
+def _expand(network: Network, transitions: Transitions) -> _Nodes:
+    n_states = transitions.stay.shape[1]
+    states, leave = np.arange(n_states), transitions.leave[network.units]
+    step = np.full(leave.shape, -np.inf)
+    step[:, 1:] = leave[:, :-1]
+    return _Nodes(
+        rows=(network.units[:, None] * n_states + states).astype(np.uint32).ravel(),
+        sources=network.sources.repeat(n_states),
+        arrivals=(network.arrivals * n_states).astype(np.uint64),
+        enter=(network.weights[:, None] + states * transitions.skip).ravel(),
+        stay=transitions.stay[network.units].ravel(),
+        step=step.ravel(),
+        exit=(leave + states[::-1] * transitions.skip).ravel(),
+    )
 
 
 @kernel
-def _arc_moves(
-    network: Network, transitions: Transitions
-) -> tuple[np.ndarray, np.ndarray]:
-    """Lay out each arc's moves and emission rows with the arcs side by side."""
-    n_states, n_arcs = transitions.stay.shape[1], len(network.units)
-    moves = np.empty((4, n_states, n_arcs))
-    rows = np.empty((n_states, n_arcs), np.uint32)
-    for s in range(n_states):
-        early = s * transitions.skip
-        late = (n_states - 1 - s) * transitions.skip
-        for arc, unit in enumerate(network.units):
-            rows[s, arc] = unit * n_states + s
-            moves[_ENTER, s, arc] = network.weights[arc] + early
-            moves[_STAY, s, arc] = transitions.stay[unit, s]
-            moves[_STEP, s, arc] = transitions.leave[unit, s - 1] if s else -np.inf
-            moves[_EXIT, s, arc] = transitions.leave[unit, s] + late
-    return moves, rows
-
-
-@inlined
-def _arrivals(network: Network, junction: int) -> tuple[np.uint64, np.uint64]:
-    arrivals = network.arrivals
-    return np.uint64(arrivals[junction]), np.uint64(arrivals[junction + 1])
-
-
-@inlined
-def _enter(network: Network, junctions: np.ndarray, old: int, out: np.ndarray) -> None:
-    """Set `out` to the score with which each arc can be entered."""
-    if network.jumps.size == 0:
-        for arc in range(len(out)):
-            out[arc] = junctions[old, network.sources[arc]]
-        return
-    for arc in range(len(out)):
-        best, source = -np.inf, network.sources[arc]
-        for j in range(len(network.jumps)):
-            best = max(best, junctions[old, j] + network.jumps[source, j])
-        out[arc] = best
-
-
-@inlined
-def _advance(
+def _search(
     emissions: np.ndarray,
+    starts: np.ndarray,
+    stops: np.ndarray,
+    nodes: _Nodes,
+    jumps: np.ndarray,
+    path: np.ndarray,
+) -> np.ndarray:
+    n_nodes, n_junctions = len(nodes.rows), len(nodes.arrivals) - 1
+    ahead = np.empty((_LOOKAHEAD, n_nodes), np.float32)
+    # Node n scores at n + 1, so that the first has a node before it too.
+    scores, arriving = np.empty(n_nodes + 1), np.empty(n_nodes)
+    junctions, ready = np.empty(n_junctions), np.empty(n_junctions)
+    totals = np.empty(len(starts))
+    for i in range(len(starts)):
+        start, n_frames = starts[i], stops[i] - starts[i]
+        # Tracing back needs the scores before each frame, and after the last.
+        depth = n_frames + 1 if path.size else 0
+        past = np.empty((depth, n_nodes + 1)), np.empty((depth, n_junctions))
+        scores[:], junctions[:] = -np.inf, -np.inf
+        junctions[0] = 0
+        for t in range(n_frames):
+            if depth:
+                _record(scores, junctions, past, t)
+            slot = np.uint64(t % _LOOKAHEAD)
+            if slot == 0:
+                _gather(emissions, start + t, n_frames - t, nodes.rows, ahead)
+            _enter(nodes, jumps, junctions, ready, arriving)
+            # LLVM only vectorises these loops if each writes one array.
+            for n in range(n_nodes):
+                within = larger(
+                    scores[n] + nodes.step[n], scores[n + 1] + nodes.stay[n]
+                )
+                arriving[n] = larger(within, arriving[n] + nodes.enter[n])
+            for n in range(n_nodes):
+                scores[n + 1] = arriving[n] + ahead[slot, n]
+            for j in range(n_junctions):
+                best = -np.inf
+                for n in range(nodes.arrivals[j], nodes.arrivals[j + 1]):
+                    best = larger(best, scores[n + np.uint64(1)] + nodes.exit[n])
+                junctions[j] = best
+        last = junctions.argmax() if jumps.size else n_junctions - 1
+        totals[i] = junctions[last]
+        if depth and totals[i] > -np.inf:
+            _record(scores, junctions, past, n_frames)
+            _trace(nodes, jumps, past[0], past[1], last, path, start)
+    return totals
+
+
+@inlined
+def _record(
+    scores: np.ndarray,
+    junctions: np.ndarray,
+    past: tuple[np.ndarray, np.ndarray],
     t: int,
-    rows: np.ndarray,
-    moves: np.ndarray,
-    entering: np.ndarray,
-    states: np.ndarray,
-    old: int,
-    new: int,
-    leaving: np.ndarray,
 ) -> None:
-    """Carry every arc over frame `t`, and note the score of leaving it there."""
-    n_states, n_arcs = rows.shape
-    now, then, frame = np.uint64(new), np.uint64(old), np.uint64(t)
-    leaving[:] = -np.inf
-    for s in range(n_states):
-        before = np.uint64(max(s - 1, 0))
-        for arc in range(n_arcs):
-            states[now, s, arc] = emissions[rows[s, arc], frame]
-        for arc in range(n_arcs):
-            score = states[now, s, arc] + max(
-                entering[arc] + moves[_ENTER, s, arc],
-                states[then, s, arc] + moves[_STAY, s, arc],
-                states[then, before, arc] + moves[_STEP, s, arc],
-            )
-            states[now, s, arc] = score
-            leaving[arc] = max(leaving[arc], score + moves[_EXIT, s, arc])
+    for n in range(len(scores)):
+        past[0][t, n] = scores[n]
+    for j in range(len(junctions)):
+        past[1][t, j] = junctions[j]
+
+
+@inlined
+def _gather(
+    emissions: np.ndarray, start: int, n_left: int, rows: np.ndarray, out: np.ndarray
+) -> None:
+    if n_left >= _LOOKAHEAD:  # a fixed length lets the loop unroll
+        for n in range(len(rows)):
+            row = rows[n]
+            for t in range(_LOOKAHEAD):
+                out[t, n] = emissions[row, np.uint64(start + t)]
+    else:
+        for t in range(n_left):
+            for n in range(len(rows)):
+                out[t, n] = emissions[rows[n], np.uint64(start + t)]
+
+
+@inlined
+def _enter(
+    nodes: _Nodes,
+    jumps: np.ndarray,
+    junctions: np.ndarray,
+    ready: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """Set `out` to the score at the source of each node's arc, after any jump."""
+    for j in range(len(junctions)):
+        best = -np.inf if jumps.size else junctions[j]
+        for k in range(len(jumps)):
+            best = larger(best, junctions[k] + jumps[j, k])
+        ready[j] = best
+    if len(ready) == 1:
+        out[:] = ready[0]
+    else:
+        for n in range(len(out)):
+            out[n] = ready[nodes.sources[n]]
 
 
 @kernel
 def _trace(
-    network: Network,
-    moves: np.ndarray,
-    rows: np.ndarray,
-    states: np.ndarray,
+    nodes: _Nodes,
+    jumps: np.ndarray,
+    scores: np.ndarray,
     junctions: np.ndarray,
     junction: int,
     path: np.ndarray,
     start: int,
 ) -> None:
     """Walk back from `junction`, finding again the move that won at each frame."""
-    arc = s = 0
-    for t in range(len(states) - 1, 0, -1):
+    node = 0
+    for t in range(len(scores) - 2, -1, -1):
         if junction >= 0:
-            best = -np.inf
-            for a in range(network.arrivals[junction], network.arrivals[junction + 1]):
-                for k in range(len(rows)):
-                    if states[t, k, a] + moves[_EXIT, k, a] > best:
-                        best, arc, s = states[t, k, a] + moves[_EXIT, k, a], a, k
-        junction = source = int(network.sources[arc])
-        enter = -np.inf if network.jumps.size else junctions[t - 1, source]
-        for j in range(len(network.jumps)):
-            if junctions[t - 1, j] + network.jumps[source, j] > enter:
-                enter, junction = junctions[t - 1, j] + network.jumps[source, j], j
-        stay = states[t - 1, s, arc] + moves[_STAY, s, arc]
-        step = states[t - 1, s - 1, arc] + moves[_STEP, s, arc]
-        begins = enter + moves[_ENTER, s, arc] > max(stay, step)
-        frame = start + t - 1
-        path[0, frame], path[1, frame] = rows[s, arc], begins
+            best, first = -np.inf, np.int64(nodes.arrivals[junction])
+            for n in range(first, np.int64(nodes.arrivals[junction + 1])):
+                if scores[t + 1, n + 1] + nodes.exit[n] > best:
+                    best, node = scores[t + 1, n + 1] + nodes.exit[n], n
+        junction = source = int(nodes.sources[node])
+        enter = -np.inf if jumps.size else junctions[t, source]
+        for j in range(len(jumps)):
+            if junctions[t, j] + jumps[source, j] > enter:
+                enter, junction = junctions[t, j] + jumps[source, j], j
+        stay = scores[t, node + 1] + nodes.stay[node]
+        step = scores[t, node] + nodes.step[node]
+        begins = enter + nodes.enter[node] > max(stay, step)
+        path[0, start + t], path[1, start + t] = nodes.rows[node], begins
         if not begins:
             junction = -1
-            s -= step > stay
+            node -= step > stay

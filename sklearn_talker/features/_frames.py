@@ -34,8 +34,8 @@ class FrameTransformer(TransformerMixin, BaseEstimator, ABC):
             block.frames  # noqa: B018 (packing checks the values)
 
     @abstractmethod
-    def _transform(self, batch: Batch) -> Any:
-        """Return one row for each of the batch's frames."""
+    def _transform(self, batch: Batch) -> list[Any]:
+        """Return the new frames of each utterance."""
 
     @atomic
     def fit(self, X: Any, y: Any = None) -> Self:
@@ -73,12 +73,9 @@ class FrameTransformer(TransformerMixin, BaseEstimator, ABC):
         check_is_fitted(self)
         check_rules(self)
         batch = check_batch(self, X, reset=False, rows=self._takes_rows())
-        arrays = [a for block in batch.blocks() for a in self._transform_block(block)]
+        arrays = [a for block in batch.blocks() for a in self._transform(block)]
         frames = like(batch.items, arrays)
         return frames[:, 0] if batch.is_table else frames
-
-    def _transform_block(self, block: Batch) -> list[Any]:
-        return block.unpack(self._transform(block))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -130,12 +127,12 @@ class Deltas(FrameTransformer):
         self.order = order
         self.weight = weight
 
-    def _transform(self, batch: Batch) -> np.ndarray:
+    def _transform(self, batch: Batch) -> list[Any]:
         orders = [batch.dense_frames()]
         for _ in range(self.order):
             orders.append(slopes(orders[-1], batch.offsets, self.width // 2))
             orders[-1] *= self.weight
-        return np.hstack(orders)
+        return batch.unpack(np.hstack(orders))
 
 
 class CepstralNormalizer(FrameTransformer):
@@ -194,7 +191,7 @@ class CepstralNormalizer(FrameTransformer):
         squares = (((b.frames - self.mean_) ** 2).sum(axis=0) for b in batch.blocks())
         self.var_ = sum(squares) / batch.n_frames
 
-    def _transform(self, batch: Batch) -> np.ndarray:
+    def _transform(self, batch: Batch) -> list[Any]:
         frames = batch.dense_frames()
         seconds = (batch.lengths / batch.rates())[:, None]
         own = seconds / (seconds + self.prior_seconds) * (self.per == "utterance")
@@ -205,8 +202,9 @@ class CepstralNormalizer(FrameTransformer):
         means = own * batch.means(frames) + (1 - own) * self.mean_
         centered = frames - per_frame(means)
         if not self.scale:
-            return centered
+            return batch.unpack(centered)
         squares = np.square(centered, dtype=float)
         variances = own * batch.means(squares) + (1 - own) * self.var_
         varies = variances > 1e-20 * (1 + 1e-4 * means**2)  # by more than rounding
-        return centered / per_frame(np.sqrt(np.where(varies, variances, 1)))
+        deviations = np.sqrt(np.where(varies, variances, 1))
+        return batch.unpack(centered / per_frame(deviations))

@@ -89,7 +89,7 @@ class FuzzyQuantizer(FrameTransformer):
     def _fit(self, batch: Batch) -> None:
         self.origin_, self.codebook_, _, self.n_iter_ = train_codebook(self, batch)
 
-    def _transform(self, batch: Batch) -> csr_array:
+    def _transform(self, batch: Batch) -> list[Any]:
         k = min(self.n_neighbors, len(self.codebook_))
         frames = batch.centered(self.origin_)
         labels, distances = nearest(frames, center(self.codebook_, self.origin_), k)
@@ -97,10 +97,11 @@ class FuzzyQuantizer(FrameTransformer):
         shares = (distances[0] / distances) ** (1 / (self.fuzziness - 1))
         shares = (shares / shares.sum(axis=0)).astype(batch.frames.dtype)
         rows = np.arange(0, shares.size + 1, k, dtype=np.int32)
-        shape = (batch.n_frames, len(self.codebook_))
-        return csr_array((shares.T.ravel(), labels.T.ravel(), rows), shape)
 
-    def _transform_block(self, block: Batch) -> list[Any]:
-        memberships = self._transform(block)
-        is_rectangular = isinstance(block.items, np.ndarray)
-        return block.unpack(memberships.toarray() if is_rectangular else memberships)
+        def sparse(values: np.ndarray, columns: np.ndarray) -> csr_array:
+            parts = values.ravel(), columns.ravel(), rows[: len(values) + 1].copy()
+            return csr_array(parts, (len(values), len(self.codebook_)))
+
+        if isinstance(batch.items, np.ndarray):
+            return batch.unpack(sparse(shares.T, labels.T).toarray())
+        return list(map(sparse, batch.unpack(shares.T), batch.unpack(labels.T)))

@@ -128,12 +128,12 @@ class Batch:
         """Return the utterances in the user's form, for an outside estimator."""
         return self.frames if self.is_table else self.items
 
-    def blocks(self, n_workers: int = 1) -> Iterator["Batch"]:
-        """Yield runs of whole utterances, in a number that `n_workers` share evenly."""
-        n_blocks = n_workers * -(-self.n_frames // (BLOCK_FRAMES * n_workers))
-        if n_blocks <= 1:
+    def blocks(self) -> Iterator["Batch"]:
+        """Yield runs of whole utterances: all at once, or an even number of runs."""
+        if self.n_frames <= BLOCK_FRAMES:
             yield self
             return
+        n_blocks = 2 * -(-self.n_frames // (2 * BLOCK_FRAMES))
         marks = np.linspace(0, self.n_frames, n_blocks + 1)[1:-1]
         cuts = np.unique([0, *np.searchsorted(self.offsets, marks), len(self)])
         for start, stop in pairwise(cuts):

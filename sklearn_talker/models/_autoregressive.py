@@ -90,23 +90,21 @@ class AutoregressiveHMM(MarkovModel):
         sums = np.array([np.bincount(labels, lag, len(counts)) for lag in lags])
         return Statistics(counts=counts.reshape(shape), sums=sums.T.reshape(*shape, -1))
 
-    def _mix(self, lags: np.ndarray, posteriors: np.ndarray) -> np.ndarray:
+    def _mix(self, batch: Batch, occupancy: np.ndarray) -> tuple[np.ndarray, ...]:
+        lags = _unit_residual_lags(batch)
         # The residual energy is the lags' product with the filter's own lags.
         a, n_lags = self.filters_, len(lags)
         own = [(a[..., k:] * a[..., : n_lags - k]).sum(axis=-1) for k in range(n_lags)]
         slopes = self.n_samples * np.stack([own[0] / 2, *own[1:]], axis=-1)
         peaks = np.log(self.weights_) - self.n_samples / 2 * np.log(2 * np.pi)
-        return mixture_emissions(lags, slopes, peaks, posteriors)
+        return mixture_emissions(lags, slopes, peaks, occupancy)
 
     def _log_emissions(self, batch: Batch) -> np.ndarray:
-        return self._mix(_unit_residual_lags(batch), np.empty((0, 0, 0)))
+        return self._mix(batch, np.empty((0, 0), np.float32))[0]
 
     def _soft_statistics(self, batch: Batch, occupancy: np.ndarray) -> Statistics:
-        lags = _unit_residual_lags(batch)
-        shares = np.empty((*self.weights_.shape, batch.n_frames))
-        self._mix(lags, shares)
-        shares *= occupancy[:, None]
-        return Statistics(counts=shares.sum(axis=-1), sums=shares @ lags.T)
+        _, counts, sums = self._mix(batch, occupancy)
+        return Statistics(counts=counts, sums=sums)
 
     def _maximize_emissions(self) -> None:
         sums = self.statistics_.sums

@@ -6,7 +6,7 @@ import numpy as np
 
 from .._codebook import train_codebook
 from .._estimator import integer, number
-from .._kernels.lbg import hard_moments, nearest
+from .._kernels.lbg import distortions, hard_moments, nearest
 from .._kernels.tiles import center
 from ..io._batch import Batch
 from ._base import Statistics, TalkerModel
@@ -91,5 +91,4 @@ class VQCodebook(TalkerModel):
 
     def _score(self, batch: Batch) -> np.ndarray:
         codebook = center(self.codebook_, self.origin_)
-        _, distances = nearest(batch.centered(self.origin_), codebook, 1)
-        return -batch.means(distances[0])
+        return -batch.means(distortions(batch.centered(self.origin_), codebook))

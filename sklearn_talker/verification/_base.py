@@ -12,6 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import assert_all_finite, column_or_1d
 
 from .._estimator import NONE, Rule
+from .._labels import is_among
 
 #: What the `background_talkers` parameter may be.
 TALKERS = NONE | Rule(
@@ -89,15 +90,9 @@ def check_labels(y: Any, n_utterances: int) -> np.ndarray:
     return labels
 
 
-def is_background(y: np.ndarray, background_talkers: Any) -> np.ndarray:
-    """Tell which utterances belong to the listed talkers."""
-    listed = set(() if background_talkers is None else background_talkers)
-    return np.array([label in listed for label in y.tolist()], bool)
-
-
 def check_background(y: np.ndarray, background_talkers: Any) -> np.ndarray:
-    """Return `is_background` for a training set, which must hold some of them."""
-    mask = is_background(y, background_talkers)
+    """Mask the listed talkers in a training set, which must hold some of them."""
+    mask = is_among(y, background_talkers)
     if background_talkers is not None and len(background_talkers) and not mask.any():
         raise ValueError(
             "None of the background_talkers, such as "
@@ -106,13 +101,6 @@ def check_background(y: np.ndarray, background_talkers: Any) -> np.ndarray:
             "renumber the labels."
         )
     return mask
-
-
-def rows_by_talker(y: np.ndarray) -> dict[Any, np.ndarray]:
-    """Return the rows of each label, in the labels' sorted order."""
-    talkers, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
-    rows = np.split(np.argsort(codes, kind="stable"), np.cumsum(counts))
-    return dict(zip(talkers.tolist(), rows[:-1], strict=True))
 
 
 def add_labels(classes: np.ndarray, labels: np.ndarray) -> np.ndarray:

@@ -23,6 +23,7 @@ from .._estimator import (
     integer,
     one_of,
 )
+from .._labels import is_among, rows_by_talker
 from .._threads import thread_map, threads
 from ..io._batch import Batch, check_batch
 from ..io._check import as_items, take
@@ -34,9 +35,7 @@ from ._base import (
     add_labels,
     check_background,
     check_labels,
-    is_background,
     naming,
-    rows_by_talker,
 )
 
 
@@ -172,7 +171,7 @@ class VerificationClassifier(TalkerClassifierMixin, MetaEstimatorMixin, BaseEsti
             return self.fit(X, y)
         X = self._check(X)
         y = check_labels(y, len(X))
-        self._enroll(X, y, ~is_background(y, self.background_talkers))
+        self._enroll(X, y, ~is_among(y, self.background_talkers))
         return self
 
     def score_samples(self, X: Any) -> np.ndarray:
@@ -190,8 +189,8 @@ class VerificationClassifier(TalkerClassifierMixin, MetaEstimatorMixin, BaseEsti
         """
         check_is_fitted(self)
         X = self._check(X)
-        with threads(self.n_jobs) as n_threads:
-            blocks = X.blocks(n_threads) if isinstance(X, Batch) else [X]
+        with threads(self.n_jobs):
+            blocks = X.blocks() if isinstance(X, Batch) else [X]
             return np.vstack(thread_map(self._score_block, blocks))
 
     def _model(self) -> Any:

@@ -116,7 +116,9 @@ class Space(NamedTuple):
         nearest = inner_products(models, own).argmax(axis=1)
         is_member = nearest[:, None] != np.arange(n_talkers).repeat(n_speeds)
         means, variances = cohort_moments(inner_products(evidence, cohort), is_member)
-        return (inner_products(evidence, models) - means) / np.sqrt(variances + _LEAST_SPREAD**2)
+        return (inner_products(evidence, models) - means) / np.sqrt(
+            variances + _LEAST_SPREAD**2
+        )
 
 
 def _models(statistics: np.ndarray, center: np.ndarray) -> np.ndarray:

@@ -46,7 +46,9 @@ class Calibration(NamedTuple):
         strangers, true, false = map(np.concatenate, zip(*trials, strict=True))
         if len(true) and len(false) and true.mean() > false.mean():
             scores = np.concatenate([true, false])[:, None]
-            (slope,), intercept = fit_log_ratio(scores, np.arange(len(scores)) < len(true))
+            (slope,), intercept = fit_log_ratio(
+                scores, np.arange(len(scores)) < len(true)
+            )
         # Held-out talkers make too few pairs to measure these two allowances, which
         # were sized on random subsets of 6 to 42 talkers from two corpora.
         for_few_talkers, for_newcomers = 24 / n_talkers**2, 0.2 + 10 / n_talkers
