@@ -14,6 +14,7 @@ from copy import deepcopy
 from pathlib import Path
 
 import numpy as np
+import soxr
 from sklearn.pipeline import make_pipeline
 
 import sklearn_talker as st
@@ -56,9 +57,9 @@ def open_set_trials(system, X, y, strangers, per_trial=1):
 def decisions(verifier, X, y, talkers, strangers):
     """Return whether each true claim, and each stranger's claim, was accepted."""
     own, strange = np.isin(y, talkers), X[np.isin(y, strangers)]
-    # Each stranger's recording claims three talkers in turn.
+    # Each stranger's recording claims five talkers in turn.
     claimed = np.resize(talkers, len(strange))
-    false = [verifier.verify(strange, np.roll(claimed, shift)) for shift in range(3)]
+    false = [verifier.verify(strange, np.roll(claimed, shift)) for shift in range(5)]
     return verifier.verify(X[own], y[own]), np.concatenate(false)
 
 
@@ -74,8 +75,6 @@ def misprompted(X, lexicon):
 
 
 def narrowed(X):
-    import soxr
-
     return np.array(
         [u.with_data(soxr.resample(u.data, u.sample_rate, 8000), 8000) for u in X]
     )
@@ -138,7 +137,7 @@ def prompted_phones(corpus, results):
     model.set_params(text_dependent=True)
     front_end = make_pipeline(st.MFCC(), st.CepstralNormalizer(), st.Deltas())
     frames, tests = front_end.fit_transform(corpus.data), front_end.transform(X)
-    for half, strangers, rows in halves(corpus):
+    for _, strangers, rows in halves(corpus):
         classifier = st.VerificationClassifier(
             model, background_talkers=background_of(corpus), n_jobs=-1
         ).fit(frames[rows], corpus.target[rows])

@@ -121,7 +121,8 @@ def mixtures(corpus):
             per_iteration(lambda n, k=size: st.GMM(k, max_iter=n, tol=0).fit(X)),
             "GaussianMixture, float64",
             per_iteration(
-                lambda n, k=size: GaussianMixture(k, max_iter=n, **options).fit(double), 4
+                lambda n, k=size: GaussianMixture(k, max_iter=n, **options).fit(double),
+                4,
             ),
         )
     model, peer = st.VQCodebook(256).fit(X), KMeans(256, max_iter=2).fit(table)
@@ -230,7 +231,12 @@ def verifier(data):
         st.TalkerVerifier(background_talkers=sorted(set(y)), n_jobs=n) for n in (1, 2)
     )
     serial = seconds(lambda: one.fit(X, y))
-    compare("TalkerVerifier.fit, n_jobs=2", seconds(lambda: two.fit(X, y)), "n_jobs=1", serial)
+    compare(
+        "TalkerVerifier.fit, n_jobs=2",
+        seconds(lambda: two.fit(X, y)),
+        "n_jobs=1",
+        serial,
+    )
     many = deepcopy(one)
     for talker in range(100):
         many.enroll(X[[talker]], talker)
@@ -240,7 +246,12 @@ def verifier(data):
     alone = seconds(lambda: one.score_samples(claims))
     compare(f"{len(claims)} claims against 100 talkers", hundred, "against 1", alone)
     many.set_params(n_jobs=2)
-    compare("The same, n_jobs=2", seconds(lambda: many.score_samples(claims)), "n_jobs=1", hundred)
+    compare(
+        "The same, n_jobs=2",
+        seconds(lambda: many.score_samples(claims)),
+        "n_jobs=1",
+        hundred,
+    )
     report("verify, one 1 s claim", seconds(lambda: one.verify(claims[:1], [0])))
     report("enroll, 90 s", seconds(lambda: one.enroll(X[y == y[0]], 1)))
     with tempfile.TemporaryDirectory() as folder:
@@ -254,9 +265,15 @@ def verifier(data):
     hour = [st.Utterance(np.resize(X[0].data, 3600 * 16000), sample_rate=16000)]
     tracemalloc.start()
     many.score_samples(hour)
-    report("An hour against 1,000 talkers: memory", tracemalloc.get_traced_memory()[1] / 1e6, "MB")
+    report(
+        "An hour against 1,000 talkers: memory",
+        tracemalloc.get_traced_memory()[1] / 1e6,
+        "MB",
+    )
     tracemalloc.stop()
-    report("An hour against 1,000 talkers: time", seconds(lambda: many.score_samples(hour)))
+    report(
+        "An hour against 1,000 talkers: time", seconds(lambda: many.score_samples(hour))
+    )
 
 
 def start_up(path, claim, empty_cache):
@@ -285,7 +302,10 @@ def growth(data):
     rng = np.random.default_rng(0)
     is_target = rng.random(10_000_000) < 0.1
     scores = rng.normal(2 * is_target)
-    report("EER of 10 million trials", seconds(lambda: st.equal_error_rate(is_target, scores)))
+    report(
+        "EER of 10 million trials",
+        seconds(lambda: st.equal_error_rate(is_target, scores)),
+    )
 
     fsdd, classifier = data.fsdd, st.VerificationClassifier(st.GMM(), background=None)
     pipeline = make_pipeline(st.LPCCepstrum(), st.Deltas(), classifier)
@@ -315,7 +335,11 @@ def main():
     with threadpool_limits(1):
         for section in [*by_corpus, verifier, growth]:
             if section.__name__ in (arguments.sections or [section.__name__]):
-                inputs = corpora.values() if section in by_corpus else [SimpleNamespace(**corpora)]
+                inputs = (
+                    corpora.values()
+                    if section in by_corpus
+                    else [SimpleNamespace(**corpora)]
+                )
                 for data in inputs:
                     section(data)
 

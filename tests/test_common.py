@@ -29,6 +29,16 @@ def as_frames(table):
     return np.repeat(table[:, None], 4, axis=1)
 
 
+def as_sounds(table):
+    """Let each row be an 80 ms chord, with a note in its own band for each column."""
+    bands = np.arange(table.shape[1]) + (1 + np.tanh(table.astype(float) / 2)) / 2
+    times = np.arange(640 + table.shape[1])
+    notes = np.sin(bands[..., None] / table.shape[1] * 2.5 * times)
+    return np.where(
+        np.isfinite(bands + table).all(axis=1)[:, None], notes.sum(axis=1), np.nan
+    )
+
+
 def adapted(estimator, reshape=as_frames):
     """Return `estimator` as a subclass whose methods first `reshape` a 2-D `X`."""
     base = type(estimator)
@@ -67,10 +77,19 @@ ESTIMATORS = [
     adapted(st.AutoregressiveHMM(2, 1)),
     adapted(st.SubwordHMM(n_units=2, n_states=1, n_mixtures=1)),
     st.VerificationClassifier(st.GMM(1)),
+    st.CohortNormalizer(st.VerificationClassifier(st.GMM(1))),
+    st.ScoreCalibrator(st.VerificationClassifier(st.GMM(1))),
+    st.ScoreFusion([("gmm", st.VerificationClassifier(st.GMM(1)))]),
+    adapted(st.TalkerVerifier(sample_rate=8000), as_sounds),
 ]
 
 #: ``{class: {check: reason}}``
-EXPECTED_FAILURES = {}
+EXPECTED_FAILURES = {
+    st.TalkerVerifier: dict.fromkeys(
+        ["check_n_features_in", "check_n_features_in_after_fitting"],
+        "It counts the samples that the adapter makes, not the table's columns.",
+    )
+}
 
 
 def expected_failures(estimator):
@@ -103,8 +122,9 @@ def test_every_public_estimator_is_checked(kind):
 @pytest.mark.parametrize("estimator", ESTIMATORS, ids=lambda e: type(e).__name__)
 def test_an_invalid_parameter_is_named(estimator, rng):
     X, y = rng.random((20, 3)), np.arange(20) % 2
-    # scikit-learn words the error for a seed, and a lexicon is read only if needed.
-    for name in estimator.get_params(deep=False).keys() - {"random_state", "lexicon"}:
+    # scikit-learn words the errors for two of these, and a lexicon is read if needed.
+    exempt = {"random_state", "cv", "lexicon"}
+    for name in estimator.get_params(deep=False).keys() - exempt:
         with pytest.raises(ValueError, match=f"{name} must be"):
             clone(estimator).set_params(**{name: object()}).fit(X, y)
 

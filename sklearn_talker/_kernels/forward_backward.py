@@ -56,7 +56,7 @@ def forward_backward(
 def _densities(
     emissions: np.ndarray, start: int, length: int
 ) -> tuple[np.ndarray, float]:
-    """Return an utterance's emissions over each frame's peak, and the log peaks' sum."""
+    """Return an utterance's emissions over each frame's peak, and the peaks' sum."""
     peaks = np.full(length, -np.inf, np.float32)
     for j in range(len(emissions)):
         for t in range(length):

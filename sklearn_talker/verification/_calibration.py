@@ -107,7 +107,7 @@ class _Calibrated(TalkerClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         if n_tested < 2:
             raise ValueError(
                 "Calibration needs at least 2 enrolled talkers with 2 utterances each, "
-                f"but there are only {n_tested} class(es) like that."
+                f"but {n_tested} classes in y are such (n_samples={len(y)})."
             )
         return TalkerSplit(
             min(4, counts[~untested].max()),

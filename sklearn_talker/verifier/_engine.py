@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..io._utterance import Utterance
+from ._features import prompt_frames
 from ._listening import is_narrow_band, is_speech
-from ._prompt import PromptChecker, prompt_frames
+from ._prompt import PromptChecker
 from ._system import System
 from ._trials import Calibration
 

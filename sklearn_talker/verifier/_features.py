@@ -1,4 +1,7 @@
-"""The three views of speech that the verifier compares talkers in."""
+"""The verifier's features: three streams for the talker, and one for the words.
+
+Saved verifiers depend on these, so a change here needs a new format version.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,12 +12,11 @@ from ..features import MFCC, Deltas, LPCCepstrum
 from ..features._front_end import resample
 from ..io._utterance import Utterance
 
-#: Features a frame in each stream.
-STREAM_WIDTHS = (49, 48, 49)
+#: Features a frame in each of the talker's streams, and in the words'.
+STREAM_WIDTHS, PROMPT_WIDTH = (49, 48, 49), 39
 
 _PIECE_SECONDS = 3
 _NOISE_FLOOR = 50
-_PRIOR_FRAMES = 100
 
 #: The frames of a few seconds of speech, one array for each stream.
 Piece = tuple[np.ndarray, ...]
@@ -64,7 +66,21 @@ def _finish(cepstra: np.ndarray, *, level: bool, centered: bool) -> list[np.ndar
     for utterance in Deltas().fit_transform(cepstra):
         frames = utterance.data[:, int(level) :]
         if centered:
-            # A short piece's mean says more about its words than its microphone.
-            frames[:, :24] -= frames[:, :24].sum(axis=0) / (len(frames) + _PRIOR_FRAMES)
+            _remove_channel(frames[:, :24], prior_frames=100)
         pieces.append(frames)
     return pieces
+
+
+def prompt_frames(speech: Sequence[Utterance], rate: float) -> np.ndarray:
+    """Return features that show the words more than the talker or microphone."""
+    mel = MFCC(13, 26, energy=True, noise_floor=_NOISE_FLOOR, analysis_rate=rate)
+    cepstra = mel.fit_transform(speech)
+    for utterance in cepstra:
+        utterance.data[:, 0] -= utterance.data[:, 0].max()
+        _remove_channel(utterance.data[:, 1:], prior_frames=30)
+    return Deltas(order=2).fit_transform(cepstra)
+
+
+def _remove_channel(cepstra: np.ndarray, prior_frames: int) -> None:
+    """Subtract part of the mean, since a short one says more of words than channel."""
+    cepstra -= cepstra.sum(axis=0) / (len(cepstra) + prior_frames)

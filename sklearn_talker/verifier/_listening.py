@@ -26,15 +26,19 @@ def is_speech(speech: Utterance) -> bool:
     spectra = np.pad(spectra, ((0, 0), (0, n_bins)))[:, :n_bins]
     spectra[:, : _bin(_LOWEST_PITCH)] = 0
     is_voiced = _periodicity(spectra) > 0.42
-    if is_voiced.sum() < 3:
+    if is_voiced.sum() < 3 or np.median(_tonality(spectra)) > 0.9:
         return False
     bands = np.add.reduceat(spectra, _bin(_BAND_EDGES), axis=1)
-    shapes = np.log(bands + 1e-5 * bands.sum(axis=1, keepdims=True))
+    shapes = np.log(bands + 1e-3 * bands.sum(axis=1, keepdims=True))
     shapes -= shapes.mean(axis=1, keepdims=True)
     # Noise changes from frame to frame too, but its changes do not last.
     swings = shapes - shapes.mean(axis=0)
     lasting = np.mean(swings[2:] * swings[:-2])
-    return bool(lasting > 0.2**2 and shapes[is_voiced].std(axis=0).mean() > 0.12)
+    # A buzzer's harmonics stand still, however its loudness changes.
+    voiced = np.sqrt(spectra[is_voiced] / spectra[is_voiced].sum(axis=1, keepdims=True))
+    typical = np.median(voiced, axis=0)
+    steadiness = np.median(voiced @ typical) / np.linalg.norm(typical)
+    return bool(lasting > 0.2**2 and steadiness < 0.98)
 
 
 def is_narrow_band(speech: Utterance) -> bool:
@@ -69,6 +73,12 @@ def _loud_spectra(speech: Utterance, *, seconds: float, n_frames: int) -> np.nda
     frames = frames[loud[:: 1 + (len(loud) - 1) // n_frames]]
     frames = (frames - frames.mean(axis=1, keepdims=True)) * np.hanning(length)
     return np.abs(scipy.fft.rfft(frames, round(_PADDED * rate))) ** 2 + 1e-30
+
+
+def _tonality(spectra: np.ndarray) -> np.ndarray:
+    """Return the share of each pre-emphasised frame's power in two tones' worth."""
+    emphasized = np.sort(spectra * np.arange(spectra.shape[1]) ** 2, axis=1)
+    return emphasized[:, -10:].sum(axis=1) / emphasized.sum(axis=1)
 
 
 def _periodicity(spectra: np.ndarray) -> np.ndarray:

@@ -5,28 +5,15 @@ from copy import copy
 from typing import NamedTuple, Self
 
 import numpy as np
-from sklearn.pipeline import make_pipeline
 
-from ..features import MFCC, CepstralNormalizer, Deltas
 from ..io._lexicon import Lexicon, split_words
 from ..io._utterance import Utterance
 from ..models import SubwordHMM
 from ._recordings import Recordings
 
-#: Features a frame.
-PROMPT_WIDTH = 39
-
 _WRONG_WORDS_RATE = 0.015
 _WRONG_PROMPTS = 2000  # tried in setting the threshold, if there are words for them
 _WRONG_FRAMES = 200_000  # and no more speech than this
-
-
-def prompt_frames(speech: Sequence[Utterance], rate: float) -> np.ndarray:
-    """Return features that show the words more than the talker or microphone."""
-    mel = MFCC(13, 26, energy=True, noise_floor=50, analysis_rate=rate)
-    return make_pipeline(mel, CepstralNormalizer(), Deltas(order=2)).fit_transform(
-        speech
-    )
 
 
 def phone_model(lexicon: Lexicon, n_mixtures: int, seed: int = 0) -> SubwordHMM:

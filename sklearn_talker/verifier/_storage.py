@@ -14,8 +14,8 @@ import numpy as np
 
 from ..io._lexicon import check_lexicon
 from ._engine import Engine, Voiceprint
-from ._features import STREAM_WIDTHS
-from ._prompt import PROMPT_WIDTH, PromptChecker, phone_model
+from ._features import PROMPT_WIDTH, STREAM_WIDTHS
+from ._prompt import PromptChecker, phone_model
 from ._recordings import MIN_RATE
 from ._supervectors import Background, Space
 from ._system import System
@@ -129,7 +129,8 @@ def _restore(header: dict[str, Any], arrays: Arrays) -> Saved:
         label: Voiceprint([band[i] for band in rows], bool(is_newcomer))
         for i, (label, is_newcomer) in enumerate(header["talkers"])
     }
-    return dict(header["parameters"]), engine, talkers
+    lexicon = prompt and prompt.model.lexicon_
+    return header["parameters"] | {"lexicon": lexicon}, engine, talkers
 
 
 def _space(arrays: Arrays, prefix: str, width: int) -> Space:
@@ -140,6 +141,7 @@ def _space(arrays: Arrays, prefix: str, width: int) -> Space:
         min(background.weights.min(), background.variances.min()) > 0,
         "a variance or weight is not positive",
     )
+    _require(arrays[f"{prefix}/cohort"].size > 0, "its cohort is empty")
     n_directions = len(arrays[f"{prefix}/strengths"])
     shapes = {
         "center": size,

@@ -11,9 +11,9 @@ from ..features._front_end import MAX_DEFAULT_RATE
 from ..io._lexicon import Lexicon
 from ..io._utterance import Utterance
 from ._engine import Engine, is_wide
-from ._features import cut_pieces
+from ._features import cut_pieces, prompt_frames
 from ._listening import LOWEST_WIDE_RATE
-from ._prompt import PromptChecker, prompt_frames
+from ._prompt import PromptChecker
 from ._recordings import MIN_RATE, Recordings
 from ._system import Material, System
 from ._trials import MIN_TALKERS, Calibration

@@ -86,12 +86,12 @@ class TalkerVerifier(TalkerClassifierMixin, BaseEstimator):
     --------
     >>> from sklearn_talker import TalkerVerifier
     >>> from sklearn_talker.datasets import make_talkers
-    >>> X, y = make_talkers(10, 10, n_words=4, random_state=0, return_X_y=True)
+    >>> X, y = make_talkers(12, 12, n_words=5, random_state=1, return_X_y=True)
     >>> ada, eve, *others = sorted(set(y))
-    >>> known = (y != ada) & (y != eve)
-    >>> verifier = TalkerVerifier(background_talkers=others).fit(X[known], y[known])
-    >>> verifier = verifier.enroll(X[y == ada][1:], "ada")
-    >>> verifier.verify([X[y == ada][0], X[y == eve][0]], ["ada", "ada"])
+    >>> claims = [X[y == ada][0], X[y == eve][0]]
+    >>> rows = [i for i in range(len(X)) if y[i] != eve and X[i] not in claims]
+    >>> verifier = TalkerVerifier(background_talkers=others).fit(X[rows], y[rows])
+    >>> verifier.verify(claims, [ada, ada])
     array([ True, False])
     """
 
@@ -371,8 +371,8 @@ class TalkerVerifier(TalkerClassifierMixin, BaseEstimator):
     def _voiceprint(self, talker: Any) -> Voiceprint:
         if not _LABEL.allows(talker) or talker not in self.voiceprints_:
             raise ValueError(
-                f"The talker {talker!r} is not enrolled. There are {len(self.classes_)} "
-                f"who are, such as {self.classes_[:3].tolist()}."
+                f"The talker {talker!r} is not enrolled. Those who are begin with "
+                f"{self.classes_[:3].tolist()}."
             )
         return self.voiceprints_[talker]
 

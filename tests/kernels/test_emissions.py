@@ -69,8 +69,10 @@ def test_the_likeliest_gaussian_belongs_to_the_frames_state(mixtures, rng):
 
 def test_autoregressive_emissions_match_a_matrix_product(rng):
     lags, slopes = rng.normal(size=(5, 131)), rng.normal(size=(2, 3, 5))
-    peaks, posteriors = rng.normal(size=(2, 3)), np.empty((2, 3, 131))
+    peaks, occupancy = rng.normal(size=(2, 3)), rng.random((2, 131), np.float32)
     terms = peaks[..., None] - slopes @ lags
-    emissions = mixture_emissions(lags, slopes, peaks, posteriors)
+    emissions, counts, sums = mixture_emissions(lags, slopes, peaks, occupancy)
     assert_allclose(emissions, logsumexp(terms, axis=1), atol=1e-5)
-    assert_allclose(posteriors, softmax(terms, axis=1), atol=1e-5)
+    shares = softmax(terms, axis=1) * occupancy[:, None]
+    assert_allclose(counts, shares.sum(axis=-1), atol=1e-4)
+    assert_allclose(sums, shares @ lags.T, atol=1e-4)

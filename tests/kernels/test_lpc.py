@@ -12,7 +12,9 @@ def frames(rng):
 
 
 def lags_of(frames, order):
-    return autocorrelate(np.pad(frames, [(0, 0), (0, order)]), order, np.zeros(len(frames)))
+    return autocorrelate(
+        np.pad(frames, [(0, 0), (0, order)]), order, np.zeros(len(frames))
+    )
 
 
 def test_lags_match_numpy(frames):

@@ -1,0 +1,111 @@
+"""Cohort normalisation, calibration and fusion."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import BaseEstimator
+from sklearn.model_selection import GridSearchCV, GroupKFold
+
+import sklearn_talker as st
+
+TALKERS = np.array(list("abcdefgh"))
+
+
+@pytest.fixture
+def data(rng):
+    y = TALKERS.repeat(6)
+    voices = rng.normal(size=(8, 1, 4)).repeat(6, axis=0)
+    return rng.normal(voices, size=(48, 20, 4)), y
+
+
+def classifier(**options):
+    return st.VerificationClassifier(st.GMM(1), **options)
+
+
+@pytest.mark.parametrize("cohort", [None, list("defgh")])
+@pytest.mark.parametrize("method", ["z", "t", "s"])
+def test_normalised_scores_match_their_definition(data, method, cohort):
+    X, y = data
+    normalizer = st.CohortNormalizer(classifier(), method, background_talkers=cohort)
+    scores = normalizer.fit(X, y).score_samples(X)
+    assert_array_equal(normalizer.classes_, TALKERS[:3] if cohort else TALKERS)
+    raw = classifier().fit(X, y).score_samples(X)
+    for j, talker in enumerate(normalizer.classes_):
+        others = [t for t in cohort or TALKERS if t != talker]
+        speech, models = raw[np.isin(y, others), j], raw[:, np.isin(TALKERS, others)]
+        z = (raw[:, j] - speech.mean()) / speech.std()
+        t = (raw[:, j] - models.mean(axis=1)) / models.std(axis=1)
+        assert_allclose(
+            scores[:, j], {"z": z, "t": t, "s": (z + t) / 2}[method], atol=1e-4
+        )
+
+
+def test_a_cohort_without_models_is_refused(data):
+    inner = classifier(background_talkers=list("defgh"))
+    with pytest.raises(ValueError, match="not in its estimator's"):
+        st.CohortNormalizer(inner, background_talkers=list("defgh")).fit(*data)
+
+
+class Oracle(BaseEstimator):
+    """Rows are (talker, noise, ...). True claims score `gap` more, plus unit noise."""
+
+    def __init__(self, gap=2.0, column=1):
+        self.gap = gap
+        self.column = column
+
+    def fit(self, X, y):
+        self.classes_ = np.unique(y)
+        return self
+
+    def score_samples(self, X):
+        return 7 + self.gap * (X[:, :1] == self.classes_) + X[:, [self.column]]
+
+
+@pytest.fixture
+def trials(rng):
+    y = np.arange(8).repeat(1000)
+    return np.column_stack([y, rng.normal(size=(len(y), 2))]), y
+
+
+def test_calibration_finds_the_true_likelihood_ratio(trials):
+    calibrator = st.ScoreCalibrator(Oracle()).fit(*trials)
+    # log N(s; 9, 1) - log N(s; 7, 1) = 2 s - 16
+    expected = 2 * Oracle().fit(*trials).score_samples(trials[0]) - 16
+    assert_allclose(calibrator.score_samples(trials[0]), expected, atol=0.5)
+
+
+def test_fusion_weighs_each_system_by_its_worth(trials):
+    fusion = st.ScoreFusion([("good", Oracle(2, 1)), ("poor", Oracle(0.5, 2))])
+    assert_allclose(fusion.fit(*trials).coef_, [2, 0.5], atol=0.15)
+
+
+def test_calibration_scores_no_utterance_that_trained_the_system(trials):
+    class Memorizer(Oracle):
+        def fit(self, X, y):
+            self.heard_ = X[:, 1]
+            return super().fit(X, y)
+
+        def score_samples(self, X):
+            assert not np.isin(X[:, 1], self.heard_).any()
+            return super().score_samples(X)
+
+    assert st.ScoreCalibrator(Memorizer()).fit(*trials).coef_ > 0
+
+
+def test_folds_without_target_trials_are_refused(trials):
+    with pytest.raises(ValueError, match="only one kind"):
+        st.ScoreCalibrator(Oracle(), cv=GroupKFold(2)).fit(*trials, groups=trials[1])
+
+
+def test_fused_systems_must_enroll_the_same_talkers(data):
+    systems = [("all", classifier()), ("few", classifier(background_talkers=["h"]))]
+    with pytest.raises(ValueError, match="different talkers"):
+        st.ScoreFusion(systems).fit(*data)
+
+
+def test_a_search_reaches_into_fused_systems_and_skips_their_background(data):
+    fusion = st.ScoreFusion([("gmm", classifier(background_talkers=["g", "h"]))])
+    grid = {"gmm__relevance": [4, 1e9]}  # the second leaves the talkers unadapted
+    search = GridSearchCV(fusion, grid, scoring=st.eer_scorer, cv=2).fit(*data)
+    assert search.best_estimator_.estimators_[0].relevance == 4
+    assert_array_equal(search.classes_, TALKERS[:6])

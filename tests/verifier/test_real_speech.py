@@ -1,0 +1,110 @@
+"""One half of the open-set protocol on `digits`, and its claims in other formats."""
+
+import av
+import numpy as np
+import pytest
+import soundfile
+import soxr
+
+import sklearn_talker as st
+from sklearn_talker.datasets import load_corpus
+
+
+@pytest.fixture(scope="module")
+def digits(shared):
+    digits = load_corpus(shared / "corpora" / "digits")
+    X, y, role = digits.data, digits.target, digits.role
+    is_own = np.isin(y, sorted(set(y[role == "test"]))[::2])
+    rows = (role == "background") | (role == "enroll") & is_own
+    digits.verifier = st.TalkerVerifier(
+        lexicon=digits.lexicon,
+        background_talkers=sorted(set(y[role == "background"])),
+        n_jobs=2,
+    ).fit(X[rows], y[rows])
+    digits.own, digits.claimed = (
+        X[is_own & (role == "test")],
+        y[is_own & (role == "test")],
+    )
+    digits.strangers = X[~is_own & (role == "test")]
+    digits.accepted = digits.verifier.verify(digits.own, digits.claimed)
+    return digits
+
+
+def test_error_rates_on_one_digit(digits):
+    verifier = digits.verifier
+    is_claimed = digits.claimed[:, None] == verifier.classes_
+    true = verifier.score_samples(digits.own)[is_claimed]
+    false = verifier.score_samples(digits.strangers).ravel()
+    trials = np.repeat([1, 0], [len(true), len(false)]), np.concatenate([true, false])
+    assert st.equal_error_rate(*trials) <= 0.04
+    assert st.cllr(*trials) <= 0.25
+    assert digits.accepted.mean() >= 0.75
+    assert np.mean(false >= verifier.threshold_) <= 0.02
+    assert (
+        np.isin(verifier.identify(digits.strangers), verifier.classes_).mean() <= 0.02
+    )
+
+
+def test_the_right_talker_saying_another_digit_is_refused(digits):
+    others = (
+        [word for word in digits.lexicon if word != u.transcript] for u in digits.own
+    )
+    misread = [
+        st.Utterance(u.data, sample_rate=u.sample_rate, transcript=words[i % 9])
+        for i, (u, words) in enumerate(zip(digits.own, others, strict=True))
+    ]
+    assert digits.verifier.verify(misread, digits.claimed).mean() <= 0.03
+
+
+def write_m4a(path, samples, rate):
+    with av.open(str(path), "w") as file:
+        stream = file.add_stream("aac", rate=rate, layout="mono")
+        frame = av.AudioFrame.from_ndarray(samples[None], format="fltp", layout="mono")
+        frame.sample_rate = rate
+        file.mux(stream.encode(frame) + stream.encode())
+
+
+def writer(change=lambda samples: samples, **options):
+    return lambda path, samples, rate: soundfile.write(
+        path, change(samples), rate, **options
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "rate", "write"),
+    [
+        ("24 bit.wav", 48000, writer(subtype="PCM_24")),
+        pytest.param(
+            "8 bit.wav",
+            16000,
+            writer(subtype="PCM_U8"),
+            marks=pytest.mark.xfail(strict=True, reason="Its noise buries the treble."),
+        ),
+        ("Café.FLAC", 44100, writer()),
+        ("a.mp3", 44100, writer()),
+        ("a.ogg", 16000, writer()),
+        ("a.opus", 48000, writer(format="OGG", subtype="OPUS")),
+        ("a.sph", 16000, writer(format="NIST")),
+        ("a.m4a", 44100, write_m4a),
+        ("dead channel.wav", 16000, writer(lambda x: np.column_stack([0 * x, x]))),
+        ("quiet.wav", 16000, writer(lambda x: x / 10)),
+        ("offset.wav", 16000, writer(lambda x: 0.8 * x + 0.1)),
+        ("padded.wav", 44100, writer(lambda x: np.pad(x, 100_001))),
+    ],
+)
+def test_the_same_speech_gets_the_same_decision(digits, tmp_path, name, rate, write):
+    path, X = tmp_path / name, []
+    for u in digits.own[::3]:
+        write(path, soxr.resample(u.data, u.sample_rate, rate).clip(-1, 1), rate)
+        X.append(st.load_audio(path, transcript=u.transcript))
+    changed = digits.verifier.verify(X, digits.claimed[::3]) != digits.accepted[::3]
+    assert changed.mean() <= 0.05
+
+
+def test_telephone_band_claims_still_work(digits):
+    def narrowed(X):
+        return [u.with_data(soxr.resample(u.data, 16000, 8000), 8000) for u in X]
+
+    verifier = digits.verifier
+    assert verifier.verify(narrowed(digits.own), digits.claimed).mean() >= 0.75
+    assert verifier.verify(narrowed(digits.strangers), digits.claimed).mean() <= 0.02
