@@ -30,10 +30,7 @@ def inlined(function: Callable[..., Any]) -> Any:
     return kernel(function, forceinline=True)
 
 
-@intrinsic
-def larger(_: Any, a: Any, b: Any) -> Any:
-    """Return the larger float. A running ``max`` keeps Python's rule for NaN."""
-
+def _maxnum(_: Any, a: Any, b: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         kinds = [value.type for value in values]
         maxnum = builder.module.declare_intrinsic(
@@ -42,6 +39,10 @@ def larger(_: Any, a: Any, b: Any) -> Any:
         return builder.call(maxnum, values, fastmath=("nnan", "nsz"))
 
     return a(a, a), generate
+
+
+#: ``max`` of two floats of one type. LLVM cannot vectorise a running built-in ``max``.
+larger: Any = intrinsic(_maxnum)
 
 
 @inlined

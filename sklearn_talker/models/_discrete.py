@@ -30,7 +30,8 @@ class DiscreteHMM(MarkovModel):
         training has a small probability.
     init : {"lbg", "uniform"}, default="lbg"
         "lbg" clusters the histograms of short runs of frames. "uniform" is Matsui and
-        Furui's start: each utterance is cut into one equal part for each state.
+        Furui's start: each utterance is cut into one equal part for each state. That
+        leaves the states alike and the first gains small, so use it with ``tol=0``.
     max_iter, tol, random_state, verbose
         As for `GMM`.
 

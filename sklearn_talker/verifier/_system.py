@@ -6,7 +6,6 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from .._threads import thread_map
 from ..io._utterance import Utterance
 from ._augmentation import change_speed, degrade
 from ._features import STREAM_WIDTHS, Piece, analyze, cut_pieces
@@ -51,7 +50,7 @@ class System(NamedTuple):
             copies = [_pick(talker.degraded, stream) for talker in talkers]
             return Space.train(voices, copies, seed)
 
-        return cls(rate, thread_map(space, range(len(STREAM_WIDTHS))))
+        return cls(rate, [space(stream) for stream in range(len(STREAM_WIDTHS))])
 
     @property
     def bounds(self) -> list[int]:

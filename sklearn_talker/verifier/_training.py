@@ -15,8 +15,8 @@ from ._features import cut_pieces, prompt_frames
 from ._listening import LOWEST_WIDE_RATE
 from ._prompt import PromptChecker
 from ._recordings import MIN_RATE, Recordings
-from ._system import Material, System
-from ._trials import MIN_TALKERS, Calibration
+from ._system import Material
+from ._trials import MIN_TALKERS, train_calibrated
 
 #: More talkers than this are enrolled, but do not train the engine.
 MAX_TALKERS = 100
@@ -62,11 +62,11 @@ def train_engine(
         bands.append((wide_rate, wide))
     progress.update()
 
-    systems, calibrations = [], []
-    for rate, pieces in bands:
-        materials = _materials(pieces, rate, seed)
-        systems.append(System.train(materials, rate, seed))
-        calibrations.append(Calibration.train(materials, rate, seed))
+    trained = [
+        train_calibrated(_materials(pieces, rate, seed), rate, seed)
+        for rate, pieces in bands
+    ]
+    systems, calibrations = map(list, zip(*trained, strict=True))
     progress.update()
 
     words = [e.words for e in excerpts if e.words is not None]

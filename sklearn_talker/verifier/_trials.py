@@ -1,6 +1,9 @@
 """Calibration and thresholds, from talkers held out of the systems that score them."""
 
-from typing import NamedTuple, Self
+import operator
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -20,6 +23,9 @@ _USUAL_SLOPE, _USUAL_INTERCEPT = 2.0, -4.0
 #: The shares of impostors, from 1% up, at which the score reached is recorded.
 TAIL_SHARES = np.arange(1, 101) / 100
 
+#: Scores of strangers, and of true and false claims made as if on another day.
+Trials = tuple[np.ndarray, np.ndarray, np.ndarray]
+
 
 class Calibration(NamedTuple):
     """How a system's scores become log-likelihood ratios, and what impostors reach."""
@@ -33,16 +39,11 @@ class Calibration(NamedTuple):
     tail: np.ndarray
 
     @classmethod
-    def train(cls, talkers: list[Material], rate: float, seed: int) -> Self:
-        """Cross-validate the whole training of a `System` over the talkers."""
-        slope, intercept, n_talkers = _USUAL_SLOPE, _USUAL_INTERCEPT, len(talkers)
-        if n_talkers < MIN_TALKERS:
+    def from_trials(cls, trials: Sequence[Trials], n_talkers: int) -> Self:
+        """Learn from the folds of a cross-validation over `n_talkers`."""
+        slope, intercept = _USUAL_SLOPE, _USUAL_INTERCEPT
+        if not trials:
             return cls(slope, intercept, 0.0, np.empty(0))
-        folds = np.arange(n_talkers) % _N_FOLDS
-        trials = thread_map(
-            lambda fold: _held_out_trials(talkers, folds == fold, rate, seed),
-            range(_N_FOLDS),
-        )
         strangers, true, false = map(np.concatenate, zip(*trials, strict=True))
         if len(true) and len(false) and true.mean() > false.mean():
             scores = np.concatenate([true, false])[:, None]
@@ -75,9 +76,21 @@ class Calibration(NamedTuple):
         return float(self.tail[0] + decay * np.log(TAIL_SHARES[0] / share))
 
 
+def train_calibrated(
+    talkers: list[Material], rate: float, seed: int
+) -> tuple[System, Calibration]:
+    """Train a system, and cross-validate that whole training over the talkers."""
+    folds = np.arange(len(talkers)) % _N_FOLDS
+    jobs: list[Callable[[], Any]] = [partial(System.train, talkers, rate, seed)]
+    for fold in range(_N_FOLDS if len(talkers) >= MIN_TALKERS else 0):
+        jobs.append(partial(_held_out_trials, talkers, folds == fold, rate, seed))
+    system, *trials = thread_map(operator.call, jobs)
+    return system, Calibration.from_trials(trials, len(talkers))
+
+
 def _held_out_trials(
     talkers: list[Material], is_held: np.ndarray, rate: float, seed: int
-) -> tuple[np.ndarray, ...]:
+) -> Trials:
     """Train without some talkers, and return three kinds of scores of their speech.
 
     The first are their claims to be a talker in the training. The others are true and

@@ -86,12 +86,11 @@ class TalkerVerifier(TalkerClassifierMixin, BaseEstimator):
     --------
     >>> from sklearn_talker import TalkerVerifier
     >>> from sklearn_talker.datasets import make_talkers
-    >>> X, y = make_talkers(12, 12, n_words=5, random_state=1, return_X_y=True)
-    >>> ada, eve, *others = sorted(set(y))
-    >>> claims = [X[y == ada][0], X[y == eve][0]]
-    >>> rows = [i for i in range(len(X)) if y[i] != eve and X[i] not in claims]
-    >>> verifier = TalkerVerifier(background_talkers=others).fit(X[rows], y[rows])
-    >>> verifier.verify(claims, [ada, ada])
+    >>> corpus = make_talkers(12, 12, n_words=5, random_state=0)
+    >>> X, y, enroll = corpus.data, corpus.target, corpus.role == "enroll"
+    >>> verifier = TalkerVerifier().fit(X[enroll], y[enroll])
+    >>> claim = X[~enroll & (y == "talker00")][0]
+    >>> verifier.verify([claim, claim], ["talker00", "talker01"])
     array([ True, False])
     """
 
