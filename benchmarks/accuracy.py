@@ -104,7 +104,7 @@ def measure(name, corpus, tests, lexicon, results):
                 results["decisions"][row].append(
                     decisions(verifier, X_test, y_test, half, strangers)
                 )
-        late, brief = deepcopy(empty), deepcopy(empty)
+        late, brief = deepcopy(empty), deepcopy(empty)  # fitted on the background alone
         for talker in half:
             late.enroll(enrollment(corpus, talker), talker)
             brief.enroll(enrollment(corpus, talker)[:1], talker)

@@ -52,7 +52,7 @@ class Calibration(NamedTuple):
             )
         # Held-out talkers make too few pairs to measure these two allowances, which
         # were sized on random subsets of 6 to 42 talkers from two corpora.
-        for_few_talkers, for_newcomers = 24 / n_talkers**2, 0.2 + 12 / n_talkers
+        for_few_talkers, for_newcomers = 24 / n_talkers**2, 0.1 + 16 / n_talkers
         tail = np.quantile(strangers, 1 - TAIL_SHARES) + for_few_talkers
         return cls(slope, intercept, slope * for_newcomers, slope * tail + intercept)
 
