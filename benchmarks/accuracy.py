@@ -15,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import soxr
+from scipy.signal import butter, sosfilt
 from sklearn.pipeline import make_pipeline
 
 import sklearn_talker as st
@@ -80,6 +81,11 @@ def narrowed(X):
     )
 
 
+def telephoned(X):
+    line = butter(4, (300, 3400), "bandpass", fs=8000, output="sos")
+    return np.array([u.with_data(sosfilt(line, u.data)) for u in narrowed(X)])
+
+
 def measure(name, corpus, tests, lexicon, results):
     """Add a corpus's trials and decisions to `results`. The first test is the short."""
     background = background_of(corpus)
@@ -111,6 +117,7 @@ def measure(name, corpus, tests, lexicon, results):
         short = f"{name}, {next(iter(tests))}"
         for case, system, claims in [
             ("claims at 8 kHz", verifier, narrowed(X)),
+            ("claims by telephone", verifier, telephoned(X)),
             ("added by enroll", late, X),
             ("from one recording", brief, X),
         ]:

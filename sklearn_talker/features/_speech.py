@@ -24,8 +24,9 @@ class SpeechDetector(TransformerMixin, BaseEstimator):
     """Cut the quiet stretches out of each waveform, ahead of a front end.
 
     Levels are measured every 10 ms against the utterance's own peak, so gain, a DC
-    offset, padding and the rest of the batch have no effect. It tells loud from quiet,
-    not speech from other sounds, and it keeps a recording that is all silence.
+    offset, padding and the rest of the batch have no effect. Steady noise that fills
+    a fifth of the recording is cut too, if it is 10 dB below the peak. It tells loud
+    from quiet, not speech from other sounds, and keeps a recording that is all silence.
 
     Parameters
     ----------
@@ -126,8 +127,7 @@ def keep_speech(utterance: Utterance, threshold: float, margin: float) -> Uttera
     length = round(_BLOCK_SECONDS * (utterance.sample_rate or 0))
     samples = _without_padding(utterance.data, length)
     levels = block_variances(samples, length)
-    peak = np.sort(levels)[-min(5, len(levels))]
-    is_loud = levels >= peak * 10 ** (-threshold / 10)
+    is_loud = levels >= _least_level(levels, threshold)
     reach = round(margin / _BLOCK_SECONDS)
     is_near = np.convolve(is_loud, np.ones(2 * reach + 1))[reach:][: len(levels)] > 0
     if not is_near.all():
@@ -135,6 +135,19 @@ def keep_speech(utterance: Utterance, threshold: float, margin: float) -> Uttera
         sizes[-1] += len(samples) - sizes.sum()
         samples = samples[np.repeat(is_near, sizes)]
     return utterance.with_data(samples)
+
+
+def _least_level(levels: np.ndarray, threshold: float) -> float:
+    """Return the level that is `threshold` dB down, or just above a steady noise."""
+    ranked = np.sort(levels)
+    peak = ranked[-min(5, len(ranked))]
+    least = peak * 10 ** (-threshold / 10)
+    sounding = ranked[ranked > 0]
+    if len(sounding):
+        quietest, quiet = sounding[[len(sounding) // 20, len(sounding) // 5]]
+        if quiet < 2.5 * quietest:  # speech itself never holds one level so long
+            return max(least, min(3 * quiet, peak / 10))
+    return least
 
 
 def _without_padding(samples: np.ndarray, shortest: int) -> np.ndarray:

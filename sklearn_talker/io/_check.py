@@ -104,7 +104,12 @@ def check_utterances(X: Any, sample_rate: float | None = None) -> Iterator[Utter
 
 def check_recordings(X: Any, estimator: Any, *, reset: bool) -> Items:
     """Return the items of an `X` that should hold audio, without decoding any."""
-    items = as_items(X, estimator, reset=reset)
+    try:
+        items = as_items(X, estimator, reset=reset)
+    except ValueError as error:
+        if "is expecting" in str(error):
+            error.add_note("Pass list(X): a list of waveforms may have any lengths.")
+        raise
     if isinstance(items, np.ndarray) and items.shape[1] <= 2 and len(items) >= 1000:
         raise ValueError(
             f"X of shape {items.shape} looks like the channels of one recording, but "

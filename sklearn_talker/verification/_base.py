@@ -3,10 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
+from numbers import Real
 from typing import Any
 
 import numpy as np
-from sklearn.base import ClassifierMixin
+from sklearn.base import ClassifierMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import assert_all_finite, column_or_1d
@@ -74,20 +75,34 @@ def check_labels(y: Any, n_utterances: int) -> np.ndarray:
     """Return one talker's label for each utterance."""
     if y is None:
         raise ValueError("Fitting requires y to be passed, but the target y is None.")
-    labels = column_or_1d(y, warn=True)
-    assert_all_finite(labels, input_name="y")
+    # scikit-learn would turn pandas' nullable integers into floats, and merge long ids.
+    labels = column_or_1d(
+        np.array(y, object) if hasattr(y, "to_list") else y, warn=True
+    )
     if len(labels) != n_utterances:
         raise ValueError(f"X has {n_utterances} utterances but y {len(labels)} labels.")
-    if labels.dtype == object and any(isinstance(label, str) for label in labels):
-        for row, label in enumerate(labels):
-            if not isinstance(label, str):
-                raise ValueError(
-                    f"The label of utterance {row} is {label!r}, but labels must be "
-                    "all text or all numbers."
-                )
-    elif labels.dtype.kind not in "iuUb":  # these are labels even if each occurs once
+    if labels.dtype == object:
+        labels = _as_array(labels.tolist())
+    if labels.dtype.kind not in "iuUbO":  # these are labels even if each occurs once
+        assert_all_finite(labels, input_name="y")
         check_classification_targets(labels)
     return labels
+
+
+def _as_array(labels: list[Any]) -> np.ndarray:
+    """Return labels of one kind as an array that changes none of them."""
+    kind = str if any(isinstance(label, str) for label in labels) else Real | np.bool_
+    for row, label in enumerate(labels):
+        if not isinstance(label, kind):
+            raise ValueError(
+                f"The label of utterance {row} is {label!r}, but labels must be all "
+                "text or all numbers, and never None or NaN."
+            )
+    array = np.array(labels)
+    is_rounded = array.dtype.kind == "f" and not any(
+        isinstance(v, float) for v in labels
+    )
+    return np.array(labels, object) if is_rounded else array
 
 
 def check_background(y: np.ndarray, background_talkers: Any) -> np.ndarray:
@@ -105,15 +120,28 @@ def check_background(y: np.ndarray, background_talkers: Any) -> np.ndarray:
 
 def add_labels(classes: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Return the sorted union, refusing to turn numbers into text or the reverse."""
-    if not len(classes) or not len(labels):
-        return np.unique(labels) if len(labels) else classes
-    old, new = classes.tolist()[0], labels.tolist()[0]
-    if isinstance(old, str) != isinstance(new, str):
+    if not len(labels):
+        return classes
+    old, new = classes.tolist()[:1], labels.tolist()[0]
+    if old and isinstance(old[0], str) != isinstance(new, str):
         raise ValueError(
-            f"The talker {new!r} cannot join talkers like {old!r}: labels must be all "
-            "text or all numbers."
+            f"The talker {new!r} cannot join talkers like {old[0]!r}: labels must be "
+            "all text or all numbers."
         )
-    return np.union1d(classes, labels)
+    return np.sort(
+        _as_array(list(dict.fromkeys([*classes.tolist(), *labels.tolist()])))
+    )
+
+
+def fit_system(estimator: Any, X: Any, y: np.ndarray) -> Any:
+    """Fit a clone of something that must score utterances against many talkers."""
+    system = clone(estimator).fit(X, y)
+    if not hasattr(system, "classes_"):
+        raise ValueError(
+            f"{type(system).__name__} has no classes_, so it models only one talker. "
+            "Wrap the model in a VerificationClassifier."
+        )
+    return system
 
 
 @contextmanager

@@ -3,17 +3,17 @@
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone
+from sklearn.base import BaseEstimator, MetaEstimatorMixin
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import check_cv
 from sklearn.utils.parallel import Parallel, delayed
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
 from .._composite import Composite, named_parts
 from .._estimator import JOBS, atomic, forget_fit, having
 from .._labels import background_talkers_of, is_among
 from ..io._check import as_items, take
-from ._base import TalkerClassifierMixin, check_labels
+from ._base import TalkerClassifierMixin, check_labels, fit_system
 from ._split import TalkerSplit
 
 
@@ -66,7 +66,7 @@ class _Calibrated(TalkerClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         parallel = Parallel(self.n_jobs, prefer="threads")
         trials = parallel(
             delayed(self._held_out_trials)(X, y, train, test)
-            for train, test in self._splitter(y).split(X, y, groups)
+            for train, test in self._splitter(y, groups).split(X, y, groups)
         )
         scores, is_target = (np.concatenate(part) for part in zip(*trials, strict=True))
         if is_target.all() or not is_target.any():
@@ -76,7 +76,7 @@ class _Calibrated(TalkerClassifierMixin, MetaEstimatorMixin, BaseEstimator):
             )
         self.coef_, self.intercept_ = fit_log_ratio(scores, is_target)
         self.estimators_ = parallel(
-            delayed(clone(s).fit)(X, y) for s in self._systems()
+            delayed(fit_system)(s, X, y) for s in self._systems()
         )
         self.classes_ = self.estimators_[0].classes_
         return self
@@ -98,15 +98,18 @@ class _Calibrated(TalkerClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         scores = _stack_scores(self.estimators_, as_items(X, self))
         return scores @ self.coef_ + self.intercept_
 
-    def _splitter(self, y: np.ndarray) -> Any:
+    def _splitter(self, y: np.ndarray, groups: Any) -> Any:
         if self.cv is not None:
             return check_cv(self.cv, y, classifier=True)
-        talkers, counts = np.unique(y, return_counts=True)
+        days = np.arange(len(y)) if groups is None else np.asarray(groups)
+        check_consistent_length(y, days)
+        talkers = np.unique(y)
+        counts = np.array([len(set(days[y == talker])) for talker in talkers])
         untested = is_among(talkers, background_talkers_of(self)) | (counts < 2)
         n_tested = (~untested).sum()
         if n_tested < 2:
             raise ValueError(
-                "Calibration needs at least 2 enrolled talkers with 2 utterances each, "
+                "Calibration needs 2 enrolled talkers with 2 utterances or days each, "
                 f"but {n_tested} classes in y are such (n_samples={len(y)})."
             )
         return TalkerSplit(
@@ -118,7 +121,7 @@ class _Calibrated(TalkerClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     def _held_out_trials(
         self, X: Any, y: np.ndarray, train: np.ndarray, test: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        systems = [clone(s).fit(take(X, train), y[train]) for s in self._systems()]
+        systems = [fit_system(s, take(X, train), y[train]) for s in self._systems()]
         test = test[~is_among(y[test], background_talkers_of(self))]
         is_target = y[test, None] == systems[0].classes_
         # Talkers whom the models know are easier to refuse than strangers.

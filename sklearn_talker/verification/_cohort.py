@@ -3,13 +3,19 @@
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone
+from sklearn.base import BaseEstimator, MetaEstimatorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from .._estimator import atomic, forget_fit, having, one_of
 from .._kernels.products import inner_products
 from ..io._check import as_items, take
-from ._base import TALKERS, TalkerClassifierMixin, check_background, check_labels
+from ._base import (
+    TALKERS,
+    TalkerClassifierMixin,
+    check_background,
+    check_labels,
+    fit_system,
+)
 
 
 def cohort_moments(
@@ -100,7 +106,7 @@ class CohortNormalizer(TalkerClassifierMixin, MetaEstimatorMixin, BaseEstimator)
         X = as_items(X, self, reset=True)
         y = check_labels(y, len(X))
         is_listed = check_background(y, self.background_talkers)
-        self.estimator_ = clone(self.estimator).fit(X, y)
+        self.estimator_ = fit_system(self.estimator, X, y)
         modelled = self.estimator_.classes_
         is_cohort = is_listed if is_listed.any() else np.ones(len(y), bool)
         self.classes_ = modelled[~np.isin(modelled, y[is_listed])]

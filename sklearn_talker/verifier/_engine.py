@@ -6,7 +6,7 @@ import numpy as np
 
 from ..io._utterance import Utterance
 from ._features import prompt_frames
-from ._listening import is_narrow_band, is_speech
+from ._listening import has_bass, is_narrow_band, is_speech
 from ._prompt import PromptChecker
 from ._system import System
 from ._trials import Calibration
@@ -20,12 +20,12 @@ class Voiceprint(NamedTuple):
 
 
 class Engine(NamedTuple):
-    """A system for narrow-band audio and, if the training allows, one for wide-band.
+    """A narrow-band system or, from wide-band training, one for each of three bands.
 
-    A trial is scored wide-band only if both its claim and its talker are.
+    A trial is scored in the widest band that both its claim and its talker fill.
     """
 
-    systems: list[System]  # narrow first
+    systems: list[System]  # one, or telephone, narrow and wide
     calibrations: list[Calibration]
     prompt: PromptChecker | None
     n_talkers: int
@@ -33,7 +33,7 @@ class Engine(NamedTuple):
     @property
     def lowest_rate(self) -> float:
         """The rate that all audio must have."""
-        return self.systems[0].rate
+        return self.systems[0].band.rate
 
     def statistics(self, speech: list[Utterance]) -> list[np.ndarray]:
         """Return what `speech` adds to a voiceprint."""
@@ -63,7 +63,7 @@ class Engine(NamedTuple):
                 )
                 is_newcomer = np.array([talkers[j].is_newcomer for j in columns])
                 calibrated = self.calibrations[band].ratios(scores, is_newcomer)
-                # The wide band comes last, and overwrites the pairs that it can score.
+                # A wider band comes later, and overwrites the pairs that it can score.
                 ratios[np.ix_(rows, columns)] = calibrated - self._handicap(band)
         return ratios
 
@@ -87,13 +87,17 @@ class Engine(NamedTuple):
         return max(own[0] - widest[0], 0) if len(widest) else 0.0
 
     def _band(self, speech: Utterance) -> int:
-        return int(len(self.systems) > 1 and is_wide(speech, self.systems[1].rate))
+        if len(self.systems) == 1:
+            return 0
+        return (
+            2 if is_wide(speech, self.systems[2].band.rate) else int(has_bass(speech))
+        )
 
     def _talker_band(self, talker: Voiceprint) -> int:
         """Return the widest band that holds at least half of the talker's speech."""
         pairs = zip(self.systems, talker.statistics, strict=True)
-        narrow, *wide = (system.n_frames(row[None])[0] for system, row in pairs)
-        return int(bool(wide) and wide[0] >= narrow / 2)
+        counts = [system.n_frames(row[None])[0] for system, row in pairs]
+        return sum(int(count >= counts[0] / 2) for count in counts[1:])
 
 
 def is_wide(speech: Utterance, rate: float) -> bool:

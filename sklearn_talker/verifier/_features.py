@@ -4,9 +4,10 @@ Saved verifiers depend on these, so a change here needs a new format version.
 """
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import scipy.fft
 
 from ..features import MFCC, Deltas, LPCCepstrum
 from ..features._front_end import resample
@@ -22,14 +23,24 @@ _NOISE_FLOOR = 50
 Piece = tuple[np.ndarray, ...]
 
 
+class Band(NamedTuple):
+    """The frequencies that a system listens to."""
+
+    rate: float
+    is_telephone: bool = False  # whether it keeps only what every phone line passes
+
+
 def cut_pieces(speech: Utterance, rate: float) -> list[np.ndarray]:
     """Cut speech into equal pieces, so that features do not depend on its length."""
     samples = resample(speech, rate)
     return np.array_split(samples, max(1, round(len(samples) / rate / _PIECE_SECONDS)))
 
 
-def analyze(waveforms: Sequence[np.ndarray], rate: float) -> list[Piece]:
+def analyze(waveforms: Sequence[np.ndarray], band: Band) -> list[Piece]:
     """Return mel cepstra, LPC cepstra and the fine spectrum of the lowest harmonics."""
+    rate = band.rate
+    if band.is_telephone:
+        waveforms = [_telephone_filter(waveform, rate) for waveform in waveforms]
     X = [Utterance(waveform, sample_rate=rate) for waveform in waveforms]
     shared: dict[str, Any] = {"preemphasis": 0.97, "noise_floor": _NOISE_FLOOR}
     mel = MFCC(25, 48, energy=True, analysis_rate=rate, **shared)
@@ -58,6 +69,15 @@ def analyze(waveforms: Sequence[np.ndarray], rate: float) -> list[Piece]:
         _finish(harmonics.fit_transform(X), level=True, centered=False),
     )
     return list(zip(*streams, strict=True))
+
+
+def _telephone_filter(samples: np.ndarray, rate: float) -> np.ndarray:
+    """Cut steeply inside 300 to 3400 Hz, so that a line's own edges hardly show."""
+    n = scipy.fft.next_fast_len(len(samples) + 128, real=True)
+    hz = scipy.fft.rfftfreq(n, 1 / rate)
+    gains = 1 / ((1 + (350 / (hz + 1)) ** 24) * (1 + (hz / 3200) ** 96))
+    spectrum = scipy.fft.rfft(samples - samples.mean(), n) * gains.astype(np.float32)
+    return scipy.fft.irfft(spectrum, n)[: len(samples)]
 
 
 def _finish(cepstra: np.ndarray, *, level: bool, centered: bool) -> list[np.ndarray]:

@@ -1,4 +1,4 @@
-"""Two judgements on a raw waveform: whether it is speech, and its bandwidth."""
+"""Judgements on a raw waveform: whether it is speech, and what band it fills."""
 
 import numpy as np
 import scipy.fft
@@ -50,6 +50,13 @@ def is_narrow_band(speech: Utterance) -> bool:
     starts = [2500, 3000, *range(4300, int(min(0.45 * rate, 7300)) - 500, 500)]
     levels = [power[_bin(start) : _bin(start + 500)].mean() for start in starts]
     return bool(min(levels[:2]) > 1000 * max(levels[2:]))
+
+
+def has_bass(speech: Utterance) -> bool:
+    """Tell whether the lowest harmonics are there, which a phone line removes."""
+    power = _loud_spectra(speech, seconds=3, n_frames=24).mean(axis=0)
+    bass, middle = power[_bin(80) : _bin(240)], power[_bin(300) : _bin(800)]
+    return bool(bass.mean() > 0.2 * middle.mean())
 
 
 def _bin(hz: float | np.ndarray) -> np.ndarray:

@@ -53,13 +53,28 @@ class PromptChecker(NamedTuple):
         threshold = float(max(wrong, (wrong + right) / 2))
         return cls(_fit_phones(np.concatenate(talkers), lexicon, seed), threshold)
 
+    def check(self, recordings: Recordings) -> None:
+        """Refuse prompts that cannot be checked, rather than let any words through."""
+        lexicon = self.model.lexicon_
+        trained = set(self.model.units_[self.model.is_trained_].tolist())
+        for row, words in enumerate(check_transcripts(recordings, lexicon)):
+            for word in words:
+                missing = min((set(v) - trained for v in lexicon[word]), key=len)
+                if missing:
+                    raise ValueError(
+                        f"The word {word!r} in {recordings.name(row)} cannot be "
+                        f"checked: training lacked the phones {sorted(missing)}. "
+                        "Prompt with other words, or fit on speech that has them."
+                    )
+
     def passes(self, frames: np.ndarray) -> np.ndarray:
         """Tell which utterances of `prompt_frames` say their transcripts."""
         return _agreement(self.model, frames) >= self.threshold
 
 
-def check_transcripts(recordings: Recordings, lexicon: Lexicon) -> None:
-    """Refuse a missing transcript or an unknown word, before any audio is read."""
+def check_transcripts(recordings: Recordings, lexicon: Lexicon) -> list[list[str]]:
+    """Return each recording's words, all of which must be there and in the lexicon."""
+    transcripts = []
     for row, item in enumerate(recordings.items):
         words = split_words(getattr(item, "transcript", None) or "", lexicon)
         if not words:
@@ -71,6 +86,8 @@ def check_transcripts(recordings: Recordings, lexicon: Lexicon) -> None:
             if word not in lexicon:
                 name = recordings.name(row)
                 raise ValueError(f"The word {word!r} in {name} is not in the lexicon.")
+        transcripts.append(words)
+    return transcripts
 
 
 def _fit_phones(frames: np.ndarray, lexicon: Lexicon, seed: int) -> SubwordHMM:

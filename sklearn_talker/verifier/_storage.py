@@ -14,7 +14,7 @@ import numpy as np
 
 from ..io._lexicon import check_lexicon
 from ._engine import Engine, Voiceprint
-from ._features import PROMPT_WIDTH, STREAM_WIDTHS
+from ._features import PROMPT_WIDTH, STREAM_WIDTHS, Band
 from ._prompt import PromptChecker, phone_model
 from ._recordings import MIN_RATE
 from ._supervectors import Background, Space
@@ -40,7 +40,7 @@ def write(
         "parameters": parameters,
         "talkers": [[label, own.is_newcomer] for label, own in talkers.items()],
         "n_training_talkers": engine.n_talkers,
-        "rates": [system.rate for system in engine.systems],
+        "bands": [system.band for system in engine.systems],
     }
     arrays: dict[str, Any] = {}
     for b, (system, calibration) in enumerate(
@@ -64,6 +64,7 @@ def write(
     )
 
     target = Path(path).resolve()
+    target.parent.stat()  # or else the error would name the temporary folder
     # The folder is private and so is the file, from the first byte written.
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".saving-") as folder:
         with tempfile.NamedTemporaryFile(dir=folder, delete=False) as file:
@@ -104,14 +105,14 @@ def _read_arrays(file: Any) -> Arrays:
 def _restore(header: dict[str, Any], arrays: Arrays) -> Saved:
     labels = [label for label, _ in header["talkers"]]
     _require(labels == sorted(set(labels)), "its talkers are out of order")
-    _require(len(header["rates"]) in (1, 2), "it has no systems")
+    _require(len(header["bands"]) in (1, 3), "a band is missing")
     systems, calibrations, rows = [], [], []
-    for b, rate in enumerate(header["rates"]):
+    for b, (rate, is_telephone) in enumerate(header["bands"]):
         _require(MIN_RATE <= rate <= 16_000, f"it has a rate of {rate} Hz")
         spaces = [
             _space(arrays, f"band{b}/stream{s}", w) for s, w in enumerate(STREAM_WIDTHS)
         ]
-        systems.append(System(rate, spaces))
+        systems.append(System(Band(rate, bool(is_telephone)), spaces))
         n_shares = len(TAIL_SHARES) * bool(arrays[f"band{b}/tail"].size)
         shapes = {
             "slope": (),
@@ -129,8 +130,10 @@ def _restore(header: dict[str, Any], arrays: Arrays) -> Saved:
         label: Voiceprint([band[i] for band in rows], bool(is_newcomer))
         for i, (label, is_newcomer) in enumerate(header["talkers"])
     }
-    lexicon = prompt and prompt.model.lexicon_
-    return header["parameters"] | {"lexicon": lexicon}, engine, talkers
+    parameters = dict(header["parameters"])
+    if parameters["lexicon"] is not None:
+        parameters["lexicon"] = check_lexicon(parameters["lexicon"])
+    return parameters, engine, talkers
 
 
 def _space(arrays: Arrays, prefix: str, width: int) -> Space:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..io._utterance import Utterance
 from ._augmentation import change_speed, degrade
-from ._features import STREAM_WIDTHS, Piece, analyze, cut_pieces
+from ._features import STREAM_WIDTHS, Band, Piece, analyze, cut_pieces
 from ._supervectors import Space
 
 _OTHER_SPEEDS = (0.9, 1.1)
@@ -22,13 +22,13 @@ class Material(NamedTuple):
     degraded: list[Piece]
 
     @classmethod
-    def from_pieces(cls, pieces: list[np.ndarray], rate: float, seed: int) -> Self:
+    def from_pieces(cls, pieces: list[np.ndarray], band: Band, seed: int) -> Self:
         """Analyse waveforms and their altered copies."""
         rng = np.random.default_rng(seed)
         speeds = ([change_speed(p, speed) for p in pieces] for speed in _OTHER_SPEEDS)
         return cls(
-            [analyze(voice, rate) for voice in (pieces, *speeds)],
-            analyze([degrade(piece, rate, rng) for piece in pieces], rate),
+            [analyze(voice, band) for voice in (pieces, *speeds)],
+            analyze([degrade(piece, band.rate, rng) for piece in pieces], band),
         )
 
 
@@ -38,11 +38,11 @@ class System(NamedTuple):
     Claims and talkers are both rows of statistics, with the streams end to end.
     """
 
-    rate: float
+    band: Band
     spaces: list[Space]
 
     @classmethod
-    def train(cls, talkers: Sequence[Material], rate: float, seed: int) -> Self:
+    def train(cls, talkers: Sequence[Material], band: Band, seed: int) -> Self:
         """Train the space of each stream."""
 
         def space(stream: int) -> Space:
@@ -50,7 +50,7 @@ class System(NamedTuple):
             copies = [_pick(talker.degraded, stream) for talker in talkers]
             return Space.train(voices, copies, seed)
 
-        return cls(rate, [space(stream) for stream in range(len(STREAM_WIDTHS))])
+        return cls(band, [space(stream) for stream in range(len(STREAM_WIDTHS))])
 
     @property
     def bounds(self) -> list[int]:
@@ -70,13 +70,13 @@ class System(NamedTuple):
         """Return a row of statistics for each utterance, however long."""
         rows = np.zeros((len(speech), self.bounds[-1]), np.float32)
         pieces = [
-            (i, p) for i, u in enumerate(speech) for p in cut_pieces(u, self.rate)
+            (i, p) for i, u in enumerate(speech) for p in cut_pieces(u, self.band.rate)
         ]
         for first in range(0, len(pieces), _PIECES_AT_ONCE):
             owners, waveforms = zip(
                 *pieces[first : first + _PIECES_AT_ONCE], strict=True
             )
-            summaries = self.summarize([[p] for p in analyze(waveforms, self.rate)])
+            summaries = self.summarize([[p] for p in analyze(waveforms, self.band)])
             for owner, summary in zip(owners, summaries, strict=True):
                 rows[owner] += summary
         return rows

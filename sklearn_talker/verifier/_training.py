@@ -11,7 +11,7 @@ from ..features._front_end import MAX_DEFAULT_RATE
 from ..io._lexicon import Lexicon
 from ..io._utterance import Utterance
 from ._engine import Engine, is_wide
-from ._features import cut_pieces, prompt_frames
+from ._features import Band, cut_pieces, prompt_frames
 from ._listening import LOWEST_WIDE_RATE
 from ._prompt import PromptChecker
 from ._recordings import MIN_RATE, Recordings
@@ -55,16 +55,18 @@ def train_engine(
         return _Excerpt(_pieces(speech, narrow_rate), _pieces(wide, wide_rate), words)
 
     excerpts = thread_map(excerpt, talkers)
-    bands = [(narrow_rate, [e.narrow for e in excerpts])]
+    narrow = [e.narrow for e in excerpts]
+    bands = [(Band(narrow_rate), narrow)]
     wide = [e.wide for e in excerpts if e.wide]
     # A wide-band system needs most of the talkers, and enough for its own threshold.
     if len(wide) >= max(len(talkers) / 2, min(len(talkers), MIN_TALKERS)):
-        bands.append((wide_rate, wide))
+        telephone = Band(narrow_rate, is_telephone=True)
+        bands = [(telephone, narrow), *bands, (Band(wide_rate), wide)]
     progress.update()
 
     trained = [
-        train_calibrated(_materials(pieces, rate, seed), rate, seed)
-        for rate, pieces in bands
+        train_calibrated(_materials(pieces, band, seed), band, seed)
+        for band, pieces in bands
     ]
     systems, calibrations = map(list, zip(*trained, strict=True))
     progress.update()
@@ -76,10 +78,10 @@ def train_engine(
 
 
 def _materials(
-    talkers: list[list[np.ndarray]], rate: float, seed: int
+    talkers: list[list[np.ndarray]], band: Band, seed: int
 ) -> list[Material]:
     return thread_map(
-        lambda i: Material.from_pieces(talkers[i], rate, seed + i), range(len(talkers))
+        lambda i: Material.from_pieces(talkers[i], band, seed + i), range(len(talkers))
     )
 
 

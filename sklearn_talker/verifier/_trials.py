@@ -9,7 +9,7 @@ import numpy as np
 
 from .._threads import thread_map
 from ..verification._calibration import fit_log_ratio
-from ._features import Piece
+from ._features import Band, Piece
 from ._system import Material, System
 
 #: Fewer talkers cannot be dealt into folds that leave a cohort and strangers to spare.
@@ -77,19 +77,19 @@ class Calibration(NamedTuple):
 
 
 def train_calibrated(
-    talkers: list[Material], rate: float, seed: int
+    talkers: list[Material], band: Band, seed: int
 ) -> tuple[System, Calibration]:
     """Train a system, and cross-validate that whole training over the talkers."""
     folds = np.arange(len(talkers)) % _N_FOLDS
-    jobs: list[Callable[[], Any]] = [partial(System.train, talkers, rate, seed)]
+    jobs: list[Callable[[], Any]] = [partial(System.train, talkers, band, seed)]
     for fold in range(_N_FOLDS if len(talkers) >= MIN_TALKERS else 0):
-        jobs.append(partial(_held_out_trials, talkers, folds == fold, rate, seed))
+        jobs.append(partial(_held_out_trials, talkers, folds == fold, band, seed))
     system, *trials = thread_map(operator.call, jobs)
     return system, Calibration.from_trials(trials, len(talkers))
 
 
 def _held_out_trials(
-    talkers: list[Material], is_held: np.ndarray, rate: float, seed: int
+    talkers: list[Material], is_held: np.ndarray, band: Band, seed: int
 ) -> Trials:
     """Train without some talkers, and return three kinds of scores of their speech.
 
@@ -99,7 +99,7 @@ def _held_out_trials(
     """
     held = [talkers[i] for i in np.flatnonzero(is_held)]
     known = [talkers[i] for i in np.flatnonzero(~is_held)]
-    system = System.train(known, rate, seed)
+    system = System.train(known, band, seed)
 
     def scores(claims: list[list[Piece]], models: list[list[Piece]]) -> np.ndarray:
         return system.scores(system.summarize(claims), system.summarize(models))

@@ -154,15 +154,18 @@ class TalkerVerifier(TalkerClassifierMixin, BaseEstimator):
         ]
         seed = int(check_random_state(self.random_state).randint(2**30))
         self.classes_ = np.unique(y[~is_background])
+
+        def listen(talker: Any) -> list[np.ndarray]:
+            own = rows[talker]
+            return self._statistics(recordings, self._speaking(recordings, own) or own)
+
         progress = tqdm(desc="TalkerVerifier", total=4, disable=not self.verbose)
         # One BLAS thread each keeps results the same for any number of workers.
         with progress, threadpool_limits(1, "blas"), threads(self.n_jobs):
             talkers = [rows[talker] for talker in trained]
             self.engine_ = train_engine(recordings, talkers, lexicon, seed, progress)
             enrolled = self.classes_.tolist()
-            heard = thread_map(
-                lambda t: self._statistics(recordings, rows[t]), enrolled
-            )
+            heard = thread_map(listen, enrolled)
             progress.update()
         self.voiceprints_ = {
             talker: Voiceprint(statistics, talker not in trained)
@@ -177,7 +180,8 @@ class TalkerVerifier(TalkerClassifierMixin, BaseEstimator):
         Parameters
         ----------
         X : list of Utterance, path or waveform
-            Their recordings. Ten seconds of speech work, and more work better.
+            Their recordings. Ten seconds of speech work, and more work better. Any
+            that hold no speech are passed over.
         talker : str or number
             Their label.
 
@@ -189,9 +193,9 @@ class TalkerVerifier(TalkerClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         _LABEL.check("talker", talker)
         self.classes_ = add_labels(self.classes_, np.array([talker]))
-        recordings, lowest = Recordings(X, self), self.engine_.lowest_rate
-        rows = range(len(recordings))
-        if not any(is_speech(recordings.speech(row, lowest)) for row in rows):
+        recordings = Recordings(X, self)
+        rows = self._speaking(recordings, range(len(recordings)))
+        if not rows:
             raise ValueError(
                 f"Cannot enroll {talker!r}: no speech was found in {recordings.name(0)}"
                 " or any other of their recordings, only silence, noise or tones."
@@ -335,8 +339,10 @@ class TalkerVerifier(TalkerClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         check_rules(self)
         parameters = self.get_params()
-        prompt = self.engine_.prompt  # the file that its lexicon came from may move
-        parameters["lexicon"] = prompt and prompt.model.lexicon_
+        if self.engine_.prompt is not None:  # the file that it came from may move
+            parameters["lexicon"] = self.engine_.prompt.model.lexicon_
+        elif self.lexicon is not None:
+            parameters["lexicon"] = check_lexicon(self.lexicon)
         if self.background_talkers is not None:
             parameters["background_talkers"] = list(self.background_talkers)
         if not isinstance(self.random_state, Integral):
@@ -375,6 +381,11 @@ class TalkerVerifier(TalkerClassifierMixin, BaseEstimator):
             )
         return self.voiceprints_[talker]
 
+    def _speaking(self, recordings: Recordings, rows: Sequence[int]) -> list[int]:
+        """Leave out recordings without speech, whose noise a stranger could match."""
+        lowest = self.engine_.lowest_rate
+        return [row for row in rows if is_speech(recordings.speech(row, lowest))]
+
     def _statistics(
         self, recordings: Recordings, rows: Sequence[int]
     ) -> list[np.ndarray]:
@@ -396,7 +407,7 @@ class TalkerVerifier(TalkerClassifierMixin, BaseEstimator):
             raise ValueError("The lexicon was set after fit. Fit again to use it.")
         recordings = Recordings(X, self)
         if self.engine_.prompt is not None:
-            check_transcripts(recordings, self.engine_.prompt.model.lexicon_)
+            self.engine_.prompt.check(recordings)
         return recordings
 
     def _map(

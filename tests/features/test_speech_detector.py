@@ -41,3 +41,10 @@ def test_stacking_changes_nothing():
     table = np.array([np.pad(TONE, (0, 1600)), np.tile(TONE, 2)])
     results = SpeechDetector(sample_rate=8000).fit_transform(table)
     assert [u.data.tolist() for u in results] == [detect(x).tolist() for x in table]
+
+
+def test_pauses_are_cut_even_when_they_hold_steady_noise(rng):
+    word = np.sin(np.arange(4000))
+    recording = np.pad(word, 8000) + 0.05 * rng.normal(size=20000)  # 23 dB down
+    kept = SpeechDetector(margin=0, sample_rate=8000).fit_transform([recording])[0]
+    assert_allclose(kept.data, recording[8000:12000], atol=1e-6)

@@ -1,6 +1,7 @@
 """Cohort normalisation, calibration and fusion."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import BaseEstimator
@@ -95,6 +96,31 @@ def test_calibration_scores_no_utterance_that_trained_the_system(trials):
 def test_folds_without_target_trials_are_refused(trials):
     with pytest.raises(ValueError, match="only one kind"):
         st.ScoreCalibrator(Oracle(), cv=GroupKFold(2)).fit(*trials, groups=trials[1])
+
+
+def test_the_default_folds_fit_the_recording_days(trials):
+    days = np.arange(len(trials[1])) % 2
+    calibrator = st.ScoreCalibrator(Oracle()).fit(*trials, groups=days)
+    assert_allclose(calibrator.coef_, 2, atol=0.15)
+
+
+@pytest.mark.parametrize("wrapper", [st.ScoreCalibrator, st.CohortNormalizer])
+def test_a_bare_model_is_refused_with_the_cure(data, wrapper):
+    with pytest.raises(ValueError, match="Wrap the model in a VerificationClassifier"):
+        wrapper(st.GMM(1)).fit(*data)
+
+
+@pytest.mark.parametrize("dtype", ["Int64", "uint64", object])
+def test_long_integer_labels_stay_apart(data, dtype):
+    ids = [2**60 + i for i in range(8)]
+    fitted = classifier().fit(data[0], pd.Series(ids, dtype=dtype).repeat(6))
+    assert fitted.partial_fit(data[0][:1], [-5]).classes_.tolist() == [-5, *ids]
+
+
+def test_a_missing_label_is_named(data):
+    y = pd.Series(data[1], dtype="string").where(np.arange(48) != 3)
+    with pytest.raises(ValueError, match="utterance 3 is <NA>"):
+        classifier().fit(data[0], y)
 
 
 def test_fused_systems_must_enroll_the_same_talkers(data):

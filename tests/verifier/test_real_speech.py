@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import soundfile
 import soxr
+from scipy.signal import butter, sosfilt
 
 import sklearn_talker as st
 from sklearn_talker.datasets import load_corpus
@@ -101,10 +102,21 @@ def test_the_same_speech_gets_the_same_decision(digits, tmp_path, name, rate, wr
     assert changed.mean() <= 0.05
 
 
-def test_telephone_band_claims_still_work(digits):
+def test_claims_at_8_khz_still_work(digits):
     def narrowed(X):
         return [u.with_data(soxr.resample(u.data, 16000, 8000), 8000) for u in X]
 
     verifier = digits.verifier
     assert verifier.verify(narrowed(digits.own), digits.claimed).mean() >= 0.75
     assert verifier.verify(narrowed(digits.strangers), digits.claimed).mean() <= 0.02
+
+
+def test_a_voice_is_recognised_through_a_phone_line(digits):
+    line = butter(4, (300, 3400), "bandpass", fs=8000, output="sos")
+    calls = [
+        u.with_data(sosfilt(line, soxr.resample(u.data, 16000, 8000)), 8000)
+        for u in digits.own
+    ]
+    verifier = digits.verifier
+    true = verifier.score_samples(calls)[digits.claimed[:, None] == verifier.classes_]
+    assert np.mean(true >= verifier.threshold_) >= 0.75

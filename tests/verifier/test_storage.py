@@ -45,7 +45,8 @@ def test_a_file_of_format_1_gives_the_same_scores_and_decisions(claims):
     assert_allclose(verifier.score_samples(claims), EXPECTED["scores"], atol=2e-3)
     assert verifier.threshold_ == pytest.approx(EXPECTED["threshold"])
     assert verifier.identify(claims).tolist() == EXPECTED["identified"]
-    assert verifier.enroll(claims[:1], "new").predict(claims[:1]) == "new"
+    verifier.forget("talker00").enroll(claims[:1], "new")
+    assert verifier.predict(claims[:1]) == "new"
 
 
 def test_a_loaded_verifier_is_the_saved_one(verifier, voices, tmp_path):
@@ -71,6 +72,12 @@ def test_someone_can_start_from_background_talkers_alone(voices, tmp_path):
         True,
         False,
     ]
+
+
+def test_the_lexicon_is_kept_even_with_too_few_talkers_to_use_it(voices, tmp_path):
+    verifier = TalkerVerifier(lexicon=voices.lexicon).fit(voices.X[:2], voices.y[:2])
+    verifier.save(tmp_path / "v.talker")
+    assert TalkerVerifier.load(tmp_path / "v.talker").lexicon == voices.lexicon
 
 
 def test_the_file_is_private_and_forgets_names(verifier, voices, tmp_path):

@@ -108,6 +108,20 @@ def test_enrolling_in_parts_is_enrolling_at_once(verifier, voices):
     assert_allclose(scores[:, 0], scores[:, 1], atol=1e-4)
 
 
+def test_a_recording_without_speech_adds_nothing_to_a_voiceprint(verifier, voices):
+    hiss = Utterance(0.01 * NOISE, sample_rate=16000)
+    verifier.enroll(voices.stranger, "a").enroll([hiss, *voices.stranger], "b")
+    scores = verifier.score_samples([hiss, *voices.claims])
+    assert_array_equal(scores[:, 0], scores[:, 1])
+
+
+def test_a_prompt_with_untrained_phones_is_refused(voices):
+    lexicon = voices.lexicon | {"mush": "M AH SH"}
+    verifier = TalkerVerifier(lexicon=lexicon).fit(voices.X[::4], voices.y[::4])
+    with pytest.raises(ValueError, match=r"'mush' in utterance 0.*\['M', 'SH'\]"):
+        verifier.verify([said(voices.X[0].data, transcript="mush")], voices.y[0])
+
+
 def test_a_verifier_can_start_with_nobody_enrolled(verifier, voices):
     for talker in voices.enrolled:
         verifier.forget(talker)
