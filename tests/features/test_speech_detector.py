@@ -20,7 +20,9 @@ def test_quiet_stretches_go_whatever_the_level(gain, offset):
 def test_the_threshold_and_margin_set_what_stays():
     samples = np.hstack([TONE / 1000, TONE, TONE / 1000])
     assert_array_equal(detect(samples, margin=0.05), samples[1200:-1200])
-    assert_array_equal(detect(samples, threshold=70), samples)
+    fading = TONE * np.geomspace(1, 1e-3, len(TONE), dtype=np.float32)
+    assert len(detect(fading, threshold=20)) < len(detect(fading)) < len(fading)
+    assert_array_equal(detect(fading, threshold=70), fading)
 
 
 def test_digital_silence_of_any_length_goes_without_a_trace():
