@@ -20,9 +20,10 @@ def test_quiet_stretches_go_whatever_the_level(gain, offset):
 def test_the_threshold_and_margin_set_what_stays():
     samples = np.hstack([TONE / 1000, TONE, TONE / 1000])
     assert_array_equal(detect(samples, margin=0.05), samples[1200:-1200])
-    fading = TONE * np.geomspace(1, 1e-3, len(TONE), dtype=np.float32)
-    assert len(detect(fading, threshold=20)) < len(detect(fading)) < len(fading)
-    assert_array_equal(detect(fading, threshold=70), fading)
+    # It loses 1 dB every 10 ms, and the peak is its fifth such block.
+    fading = np.outer(10 ** (-np.arange(60) / 20), TONE[:80]).ravel()
+    assert_allclose(detect(fading, threshold=20.5, margin=0), fading[: 25 * 80], 1e-6)
+    assert_allclose(detect(fading, threshold=70), fading, 1e-6)
 
 
 def test_digital_silence_of_any_length_goes_without_a_trace():
