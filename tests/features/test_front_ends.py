@@ -245,3 +245,16 @@ def test_any_samples_give_finite_output_or_a_value_error(step, samples, rate):
     with suppress(ValueError):
         output = analyze(step, samples[::-1], rate)
         assert len(output) and np.isfinite(output).all()
+
+
+@pytest.mark.parametrize("kind", [MFCC, LPCCepstrum, Autocorrelation])
+def test_a_noise_floor_is_like_adding_white_noise(kind, rng):
+    tone = np.sqrt(2) * np.sin(np.arange(80_000))
+    noisy = tone + 10 ** (-20 / 20) * rng.normal(size=len(tone))
+
+    def mean_frame(samples, **options):
+        front_end = kind(preemphasis=0, frame_length=0.2, sample_rate=8000, **options)
+        return front_end.fit_transform([samples])[0].data.mean(axis=0)
+
+    error = np.linalg.norm(mean_frame(tone, noise_floor=20) - mean_frame(noisy))
+    assert error < 0.1 * np.linalg.norm(mean_frame(tone) - mean_frame(noisy))
