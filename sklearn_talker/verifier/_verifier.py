@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from functools import partial
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
@@ -156,8 +157,8 @@ class TalkerVerifier(TalkerClassifierMixin, BaseEstimator):
         self.classes_ = np.unique(y[~is_background])
 
         def listen(talker: Any) -> list[np.ndarray]:
-            own = rows[talker]
-            return self._statistics(recordings, self._speaking(recordings, own) or own)
+            sums = partial(self._statistics, recordings, rows[talker])
+            return sums() or sums(speech_only=False)
 
         progress = tqdm(desc="TalkerVerifier", total=4, disable=not self.verbose)
         # One BLAS thread each keeps results the same for any number of workers.
@@ -194,13 +195,13 @@ class TalkerVerifier(TalkerClassifierMixin, BaseEstimator):
         _LABEL.check("talker", talker)
         self.classes_ = add_labels(self.classes_, np.array([talker]))
         recordings = Recordings(X, self)
-        rows = self._speaking(recordings, range(len(recordings)))
-        if not rows:
+        statistics = self._statistics(recordings, range(len(recordings)))
+        if not statistics:
             raise ValueError(
                 f"Cannot enroll {talker!r}: no speech was found in {recordings.name(0)}"
                 " or any other of their recordings, only silence, noise or tones."
             )
-        voiceprint = Voiceprint(self._statistics(recordings, rows), is_newcomer=True)
+        voiceprint = Voiceprint(statistics, is_newcomer=True)
         if known := self.voiceprints_.get(talker):
             sums = list(map(np.add, known.statistics, voiceprint.statistics))
             voiceprint = known._replace(statistics=sums)
@@ -381,16 +382,17 @@ class TalkerVerifier(TalkerClassifierMixin, BaseEstimator):
             )
         return self.voiceprints_[talker]
 
-    def _speaking(self, recordings: Recordings, rows: Sequence[int]) -> list[int]:
-        """Leave out recordings without speech, whose noise a stranger could match."""
-        lowest = self.engine_.lowest_rate
-        return [row for row in rows if is_speech(recordings.speech(row, lowest))]
-
     def _statistics(
-        self, recordings: Recordings, rows: Sequence[int]
+        self, recordings: Recordings, rows: Sequence[int], *, speech_only: bool = True
     ) -> list[np.ndarray]:
-        blocks = recordings.blocks(rows, self.engine_.lowest_rate)
-        parts = [self.engine_.statistics(speech) for _, speech in blocks]
+        """Sum the recordings for each band; the list is empty if none was used.
+
+        Those without speech are left out, since a stranger could match their noise.
+        """
+        parts = []
+        for _, block in recordings.blocks(rows, self.engine_.lowest_rate):
+            if used := list(filter(is_speech, block)) if speech_only else block:
+                parts.append(self.engine_.statistics(used))
         return [np.sum(band, axis=0) for band in zip(*parts, strict=True)]
 
     def _claims(self, X: Any) -> Recordings:
