@@ -33,7 +33,11 @@ def integer(low: int = 1, high: float = math.inf) -> Rule:
     """Allow the integers from `low` to `high`."""
     return Rule(
         f"an integer in [{low}, {high:g}]",
-        lambda v: isinstance(v, Integral) and v is not True and low <= int(v) <= high,
+        lambda v: (
+            isinstance(v, Integral)
+            and not isinstance(v, bool)
+            and low <= int(v) <= high
+        ),
     )
 
 

@@ -1,7 +1,6 @@
 """What every loader shares: the list of recordings and the Bunch made from it."""
 
 from collections.abc import Sequence
-from numbers import Integral
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
@@ -55,11 +54,3 @@ def digit_lexicon() -> Lexicon:
     """Return the pronunciations of "zero" to "nine"."""
     lexicon = check_lexicon(None)
     return {word: lexicon[word] for word in DIGIT_NAMES}
-
-
-def check_integer(value: Any, name: str, low: int, high: float = np.inf) -> None:
-    """Refuse a parameter that is not an integer from `low` to `high`."""
-    is_integer = isinstance(value, Integral) and not isinstance(value, bool)
-    if not (is_integer and low <= value <= high):
-        span = f"of at least {low}" if high == np.inf else f"from {low} to {high}"
-        raise ValueError(f"{name} must be an integer {span}, got {value!r}.")

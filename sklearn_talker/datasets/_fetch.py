@@ -7,8 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
+from .._estimator import integer
 from ..io._lexicon import DIGIT_NAMES
-from ._base import Corpus, Recording, build_corpus, check_integer, digit_lexicon
+from ._base import Corpus, Recording, build_corpus, digit_lexicon
 from ._download import Archive, ensure_cached
 
 _FSDD_NAME = r"(\d)_([a-z]+)_(\d+)\.wav"  # digit, talker, take
@@ -85,7 +86,7 @@ def fetch_fsdd(
     >>> fsdd.data[fsdd.role == "enroll"].shape  # doctest: +SKIP
     (480,)
     """
-    check_integer(n_retries, "n_retries", 0)
+    integer(0).check("n_retries", n_retries)
     folder = _data_home(data_home) / "fsdd" / "recordings"
     ensure_cached(
         _FSDD,
@@ -171,8 +172,8 @@ def fetch_librispeech(
             f"subset must be one of {list(_LIBRISPEECH_SHA256)}, got {subset!r}."
         )
     if max_per_talker is not None:
-        check_integer(max_per_talker, "max_per_talker", 1)
-    check_integer(n_retries, "n_retries", 0)
+        integer(1).check("max_per_talker", max_per_talker)
+    integer(0).check("n_retries", n_retries)
     archive = Archive(
         f"{_LIBRISPEECH_URL}/{subset}.tar.gz",
         _LIBRISPEECH_SHA256[subset],

@@ -3,10 +3,11 @@
 import numpy as np
 from sklearn.utils import check_random_state
 
+from .._estimator import integer
 from ..io import Utterance
 from ..io._audio import MAX_SAMPLE_RATE
 from ..io._lexicon import DIGIT_NAMES
-from ._base import Corpus, Recording, build_corpus, check_integer, digit_lexicon
+from ._base import Corpus, Recording, build_corpus, digit_lexicon
 from ._voice import draw_voice, speak
 
 _MAX_WORDS = 1000
@@ -67,10 +68,10 @@ def make_talkers(
     >>> corpus.target[corpus.role == "enroll"]
     array(['talker00', 'talker00', 'talker01', 'talker01'], dtype='<U8')
     """
-    check_integer(n_talkers, "n_talkers", 1)
-    check_integer(n_utterances, "n_utterances", 1)
-    check_integer(n_words, "n_words", 1, _MAX_WORDS)
-    check_integer(sample_rate, "sample_rate", 4000, MAX_SAMPLE_RATE)
+    integer(1).check("n_talkers", n_talkers)
+    integer(1).check("n_utterances", n_utterances)
+    integer(1, _MAX_WORDS).check("n_words", n_words)
+    integer(4000, MAX_SAMPLE_RATE).check("sample_rate", sample_rate)
     seed = check_random_state(random_state).randint(2**31 - 1)
     lexicon = digit_lexicon()
 

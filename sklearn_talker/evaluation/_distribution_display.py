@@ -5,11 +5,10 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._labels import background_talkers_of
 from ._check import sorted_scores
 from ._eer import equal_error_threshold
 from ._plotting import add_legend, get_axes
-from ._score_matrix import trials_from_scores
+from ._score_matrix import trials_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -84,13 +83,7 @@ class ScoreDistributionDisplay:
         ScoreDistributionDisplay
             The display, drawn.
         """
-        y_true, y_score = trials_from_scores(
-            estimator.score_samples(X),
-            y,
-            estimator.classes_,
-            utterances_per_trial=utterances_per_trial,
-            background_talkers=background_talkers_of(estimator),
-        )
+        y_true, y_score = trials_of(estimator, X, y, utterances_per_trial)
         return cls.from_predictions(y_true, y_score, **kwargs)
 
     @classmethod

@@ -2,12 +2,13 @@
 
 from collections.abc import Collection
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_scalar
 
-from .._labels import check_talkers, consecutive_rows, is_among
+from .._labels import background_talkers_of, check_talkers, consecutive_rows, is_among
 from ._eer import equal_error_rate
 
 
@@ -60,6 +61,19 @@ def trials_from_scores(
     if return_talkers:
         return *trials, np.tile(classes, len(speakers)), speakers.repeat(len(classes))
     return trials
+
+
+def trials_of(
+    estimator: Any, X: Any, y: ArrayLike, utterances_per_trial: int
+) -> tuple[np.ndarray, ...]:
+    """Score `X`, and return its trials without those of the background talkers."""
+    return trials_from_scores(
+        estimator.score_samples(X),
+        y,
+        estimator.classes_,
+        utterances_per_trial=utterances_per_trial,
+        background_talkers=background_talkers_of(estimator),
+    )
 
 
 def eer_from_scores(

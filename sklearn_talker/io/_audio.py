@@ -2,6 +2,8 @@
 
 import os
 import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
 from numbers import Integral
 from pathlib import Path
 
@@ -63,13 +65,9 @@ def load_audio(
     Utterance(shape=(4000,), sample_rate=8000, transcript='four two')
     """
     source = os.fspath(path)
-    try:
-        with open_decoder(_check_file(source)) as decoder:
-            _check_header(decoder)
-            _check_channel(channel, decoder.n_channels)
-            samples = _read_samples(decoder, channel)
-    except ValueError as error:
-        raise ValueError(f"Cannot read {source}: {error}") from error
+    with _reading(source) as decoder:
+        _check_channel(channel, decoder.n_channels)
+        samples = _read_samples(decoder, channel)
     return Utterance(
         _mix_down(samples),
         sample_rate=decoder.sample_rate,
@@ -80,13 +78,19 @@ def load_audio(
 
 def read_sample_rate(path: str | os.PathLike[str]) -> int:
     """Return the rate that `load_audio` would give, reading only the header."""
-    source = os.fspath(path)
+    with _reading(os.fspath(path)) as decoder:
+        return decoder.sample_rate
+
+
+@contextmanager
+def _reading(source: str) -> Iterator[Decoder]:
+    """Open a file whose header is within the limits, and name it in any error."""
     try:
         with open_decoder(_check_file(source)) as decoder:
             _check_header(decoder)
+            yield decoder
     except ValueError as error:
         raise ValueError(f"Cannot read {source}: {error}") from error
-    return decoder.sample_rate
 
 
 def _check_file(source: str) -> Path:

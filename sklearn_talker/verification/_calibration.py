@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
 from .._composite import Composite, named_parts
 from .._estimator import JOBS, atomic, forget_fit, having
-from .._labels import background_talkers_of, is_among
+from .._labels import background_talkers_of, is_among, rows_by_talker
 from ..io._check import as_items, take
 from ._base import TalkerClassifierMixin, check_labels, fit_system
 from ._split import TalkerSplit
@@ -103,8 +103,9 @@ class _Calibrated(TalkerClassifierMixin, MetaEstimatorMixin, BaseEstimator):
             return check_cv(self.cv, y, classifier=True)
         days = np.arange(len(y)) if groups is None else np.asarray(groups)
         check_consistent_length(y, days)
-        talkers = np.unique(y)
-        counts = np.array([len(set(days[y == talker])) for talker in talkers])
+        rows = rows_by_talker(y)
+        talkers = y[[own[0] for own in rows.values()]]
+        counts = np.array([len(set(days[own])) for own in rows.values()])
         untested = is_among(talkers, background_talkers_of(self)) | (counts < 2)
         n_tested = (~untested).sum()
         if n_tested < 2:
