@@ -1,5 +1,7 @@
 """Talker (speaker) verification for scikit-learn."""
 
+from ._core import Utterance
+from .decisions import TalkerVerifier
 from .evaluation import (
     AlignmentDisplay,
     DETDisplay,
@@ -37,7 +39,7 @@ from .features import (
     LPCCepstrum,
     SpeechDetector,
 )
-from .io import Utterance, load_audio, read_lexicon
+from .io import load_audio, read_lexicon
 from .models import (
     GMM,
     Alignment,
@@ -48,14 +50,13 @@ from .models import (
     SubwordHMM,
     VQCodebook,
 )
-from .verification import (
+from .scoring import (
     CohortNormalizer,
     ScoreCalibrator,
     ScoreFusion,
     TalkerSplit,
     VerificationClassifier,
 )
-from .verifier import TalkerVerifier
 
 __version__ = "0.1.0"
 

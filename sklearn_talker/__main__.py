@@ -22,7 +22,7 @@ from . import (
     eer_from_scores,
 )
 from .datasets import load_corpus, make_talkers
-from .io._lexicon import check_lexicon, split_words
+from .io import check_lexicon, split_words
 
 UTTERANCES_PER_TRIAL = (1, 3, 7)
 

@@ -7,8 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from sklearn.utils import Bunch
 
-from ..io import load_audio
-from ..io._lexicon import DIGIT_NAMES, Lexicon, check_lexicon
+from ..io import DIGIT_NAMES, Lexicon, check_lexicon, load_audio
 
 Corpus: TypeAlias = Bunch | tuple[np.ndarray, np.ndarray]
 

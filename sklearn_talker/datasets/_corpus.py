@@ -5,8 +5,7 @@ import unicodedata
 import warnings
 from pathlib import Path
 
-from ..io import read_lexicon
-from ..io._decoders import AUDIO_SUFFIXES
+from ..io import AUDIO_SUFFIXES, read_lexicon
 from ._base import Corpus, Recording, build_corpus
 from ._manifest import read_manifest
 

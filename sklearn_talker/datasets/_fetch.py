@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from .._estimator import integer
-from ..io._lexicon import DIGIT_NAMES
+from .._core import integer
+from ..io import DIGIT_NAMES
 from ._base import Corpus, Recording, build_corpus, digit_lexicon
 from ._download import Archive, ensure_cached
 

@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..io._text import read_text
+from ..io import read_text
 from ._base import Recording
 
 _REQUIRED = ("path", "talker")

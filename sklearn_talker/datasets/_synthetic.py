@@ -3,10 +3,8 @@
 import numpy as np
 from sklearn.utils import check_random_state
 
-from .._estimator import integer
-from ..io import Utterance
-from ..io._audio import MAX_SAMPLE_RATE
-from ..io._lexicon import DIGIT_NAMES
+from .._core import MAX_SAMPLE_RATE, Utterance, integer
+from ..io import DIGIT_NAMES
 from ._base import Corpus, Recording, build_corpus, digit_lexicon
 from ._voice import draw_voice, speak
 

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.pipeline import Pipeline
 
-from ..io._check import check_utterances
-from ..io._utterance import DEFAULT_FRAME_RATE, Utterance
+from .._core import DEFAULT_FRAME_RATE, Utterance
+from ..io import check_utterances
 from ._durations import rate_of
 from ._plotting import PLAIN_TEXT, get_axes
 

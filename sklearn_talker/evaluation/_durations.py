@@ -11,9 +11,15 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils import check_scalar
 
-from .._labels import check_talkers, consecutive_rows
-from ..io._check import as_items, check_utterances, object_array
-from ..io._utterance import DEFAULT_FRAME_RATE, Utterance
+from .._core import (
+    DEFAULT_FRAME_RATE,
+    Utterance,
+    as_items,
+    check_labels,
+    consecutive_rows,
+    object_array,
+)
+from ..io import check_utterances
 
 
 def cut_utterances(
@@ -147,7 +153,7 @@ def keep_first_seconds(
 
 def _checked(X: Any, y: ArrayLike, sample_rate: float | None) -> Iterator[Utterance]:
     items = as_items(X)
-    check_talkers(y, len(items))
+    check_labels(y, len(items))
     return check_utterances(items, sample_rate)
 
 

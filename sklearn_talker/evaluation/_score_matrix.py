@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_scalar
 
-from .._labels import background_talkers_of, check_talkers, consecutive_rows, is_among
+from .._core import background_talkers_of, check_labels, consecutive_rows, is_among
 from ._eer import equal_error_rate
 
 
@@ -195,7 +195,7 @@ def _trial_matrix(
             f"Expected scores of shape (n_utterances, {classes.size}), with a column "
             f"for each enrolled talker, got {scores.shape}."
         )
-    y = check_talkers(y, len(scores))
+    y = check_labels(y, len(scores))
     is_finite = np.isfinite(scores).all(axis=1)
     if not is_finite.all():
         raise ValueError(f"Utterance {is_finite.argmin()} scored NaN or infinity.")

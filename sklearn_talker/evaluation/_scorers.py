@@ -8,7 +8,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 from sklearn.utils import check_scalar
 
-from .._labels import background_talkers_of
+from .._core import background_talkers_of
 from ._score_matrix import eer_from_scores, identification_rate
 
 Scorer = Callable[[Any, Any, ArrayLike], float]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._labels import background_talkers_of
+from .._core import background_talkers_of
 from ._plotting import add_legend, get_axes
 from ._score_matrix import eer_from_scores
 

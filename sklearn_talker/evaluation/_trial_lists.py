@@ -11,8 +11,8 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils import gen_batches
 
-from .._labels import background_talkers_of, rows_by_talker
-from ..io._text import read_text
+from .._core import background_talkers_of, rows_by_talker
+from ..io import read_text
 
 _KALDI_LABELS = {"target": True, "nontarget": False}
 _VOXCELEB_LABELS = {"1": True, "0": False}

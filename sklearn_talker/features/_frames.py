@@ -8,18 +8,20 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._estimator import (
+from .._core import (
     FLAG,
+    Batch,
     Rule,
     atomic,
+    check_batch,
     check_rules,
     forget_fit,
     integer,
+    like,
     number,
     one_of,
 )
-from .._kernels.signal import slopes
-from ..io._batch import Batch, check_batch, like
+from .._kernels import slopes
 
 
 class FrameTransformer(TransformerMixin, BaseEstimator, ABC):

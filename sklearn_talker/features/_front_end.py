@@ -11,17 +11,21 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._estimator import NONE, Rule, atomic, check_rules, forget_fit, number
-from .._kernels.signal import block_variances, cut_frames
-from ..io._check import (
+from .._core import (
+    NONE,
     SAMPLE_RATE,
+    Rule,
+    Utterance,
+    atomic,
     check_recordings,
-    check_waveform,
+    check_rules,
     describe,
+    forget_fit,
+    number,
     object_array,
-    waveform_rate,
 )
-from ..io._utterance import Utterance
+from .._kernels import block_variances, cut_frames
+from ..io import check_waveform, waveform_rate
 
 #: Unless told otherwise, audio is analysed at no more than this rate.
 MAX_DEFAULT_RATE = 16_000

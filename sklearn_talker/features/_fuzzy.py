@@ -5,11 +5,8 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy.sparse import csr_array
 
-from .._codebook import train_codebook
-from .._estimator import integer, number
-from .._kernels.lbg import nearest
-from .._kernels.tiles import center
-from ..io._batch import Batch
+from .._core import Batch, integer, number, train_codebook
+from .._kernels import center, nearest
 from ._frames import FrameTransformer
 
 

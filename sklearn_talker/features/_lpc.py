@@ -5,8 +5,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from .._estimator import NONE, POSITIVE, Rule, integer, number
-from .._kernels.lpc import autocorrelate, cepstra, levinson
+from .._core import NONE, POSITIVE, Rule, integer, number
+from .._kernels import autocorrelate, cepstra, levinson
 from ._front_end import Analysis, FrontEnd
 
 _BAND = Rule(

@@ -5,8 +5,8 @@ from typing import ClassVar
 import numpy as np
 import scipy.fft
 
-from .._estimator import FLAG, NONE, POSITIVE, integer, number, one_of
-from .._kernels.signal import filter_bank_cepstra
+from .._core import FLAG, NONE, POSITIVE, integer, number, one_of
+from .._kernels import filter_bank_cepstra
 from ._front_end import Analysis, FrontEnd
 
 

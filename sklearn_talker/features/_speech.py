@@ -6,16 +6,18 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 
-from .._estimator import POSITIVE, atomic, forget_fit, number
-from .._kernels.signal import block_variances
-from ..io._check import (
+from .._core import (
+    POSITIVE,
     SAMPLE_RATE,
+    Utterance,
+    atomic,
     check_recordings,
-    check_waveform,
+    forget_fit,
+    number,
     object_array,
-    waveform_rate,
 )
-from ..io._utterance import Utterance
+from .._kernels import block_variances
+from ..io import check_waveform, waveform_rate
 
 _BLOCK_SECONDS = 0.01
 

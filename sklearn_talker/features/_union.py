@@ -7,10 +7,7 @@ from sklearn.base import TransformerMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._composite import Composite, named_parts
-from .._estimator import atomic, forget_fit
-from ..io._batch import Batch, like
-from ..io._check import as_items
+from .._core import Batch, Composite, as_items, atomic, forget_fit, like, named_parts
 
 
 class FrameUnion(TransformerMixin, Composite):

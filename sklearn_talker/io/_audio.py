@@ -9,12 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
+from .._core import MAX_SAMPLE_RATE, MAX_SECONDS, MIN_SAMPLE_RATE, Utterance
 from ._decoders import Decoder, open_decoder
-from ._utterance import Utterance
 
-MIN_SAMPLE_RATE = 1_000
-MAX_SAMPLE_RATE = 384_000
-MAX_SECONDS = 4 * 3600
 #: Over all channels. It admits `MAX_SECONDS` of stereo at 48 kHz.
 MAX_SAMPLES = 1_500_000_000
 

@@ -2,6 +2,7 @@
 
 from ._alignment import Alignment
 from ._autoregressive import AutoregressiveHMM
+from ._base import TalkerModel
 from ._cosine import CosineModel
 from ._discrete import DiscreteHMM
 from ._ergodic import ErgodicHMM
@@ -17,5 +18,6 @@ __all__ = [
     "DiscreteHMM",
     "ErgodicHMM",
     "SubwordHMM",
+    "TalkerModel",
     "VQCodebook",
 ]

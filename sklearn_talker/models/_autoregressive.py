@@ -5,11 +5,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from .._codebook import require_frames
-from .._estimator import POSITIVE, integer
-from .._kernels.autoregressive import mixture_emissions
-from .._kernels.lpc import cepstra, levinson
-from ..io._batch import Batch
+from .._core import POSITIVE, Batch, integer, require_frames
+from .._kernels import cepstra, levinson, mixture_emissions
 from ._base import Statistics, probabilities
 from ._markov import MarkovModel
 

@@ -14,9 +14,18 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
-from .._estimator import FLAG, Rule, atomic, check_rules, forget_fit, integer, number
-from .._threads import thread_map
-from ..io._batch import Batch, check_batch
+from .._core import (
+    FLAG,
+    Batch,
+    Rule,
+    atomic,
+    check_batch,
+    check_rules,
+    forget_fit,
+    integer,
+    number,
+    thread_map,
+)
 
 
 class Statistics(SimpleNamespace):

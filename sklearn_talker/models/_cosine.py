@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..io._batch import Batch
+from .._core import Batch
 from ._base import Statistics, TalkerModel
 
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from .._kernels.viterbi import Network, Transitions, viterbi
-from ..io._batch import Batch
-from ..io._lexicon import Lexicon
+from .._core import Batch
+from .._kernels import Network, Transitions, viterbi
+from ..io import Lexicon
 from ._alignment import Paths
 from ._gaussian import GaussianModel
 from ._grammar import (

@@ -6,10 +6,8 @@ import numpy as np
 from scipy.sparse import csr_array
 from sklearn.utils import Tags
 
-from .._codebook import require_frames
-from .._estimator import POSITIVE
-from .._kernels.lbg import lbg
-from ..io._batch import Batch
+from .._core import POSITIVE, Batch, require_frames
+from .._kernels import lbg
 from ._base import Statistics, equal_parts, probabilities
 from ._markov import MarkovModel
 

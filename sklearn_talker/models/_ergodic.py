@@ -4,8 +4,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from .._codebook import require_frames
-from ..io._batch import Batch
+from .._core import Batch, require_frames
 from ._base import Statistics
 from ._gaussian import GaussianModel
 from ._markov import MarkovModel

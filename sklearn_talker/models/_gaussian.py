@@ -5,11 +5,8 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from .._codebook import robust_moments
-from .._estimator import POSITIVE, integer, number
-from .._kernels.gaussian import Gaussians, log_emissions, soft_moments
-from .._kernels.lbg import hard_moments
-from ..io._batch import Batch
+from .._core import POSITIVE, Batch, integer, number, robust_moments
+from .._kernels import Gaussians, hard_moments, log_emissions, soft_moments
 from ._base import IterativeModel, Statistics, probabilities
 
 # A variance needs more frames than a mean before it can be trusted.

@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from .._codebook import require_frames
-from .._kernels.lbg import lbg
-from ..io._batch import Batch
+from .._core import Batch, require_frames
+from .._kernels import lbg
 from ._base import Statistics
 from ._gaussian import GaussianModel, sample_of
 

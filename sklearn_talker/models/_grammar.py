@@ -6,9 +6,9 @@ from itertools import count, pairwise
 
 import numpy as np
 
-from .._kernels.viterbi import Network
-from ..io._batch import Batch
-from ..io._lexicon import split_words
+from .._core import Batch
+from .._kernels import Network
+from ..io import split_words
 
 #: Stands for a phone that any trained unit may play.
 ANY_UNIT = -1

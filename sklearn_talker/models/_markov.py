@@ -5,10 +5,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from .._estimator import integer, one_of
-from .._kernels.forward_backward import forward_backward
-from .._kernels.lbg import lbg, lbg_by_state
-from ..io._batch import Batch
+from .._core import Batch, integer, one_of
+from .._kernels import forward_backward, lbg, lbg_by_state
 from ._base import IterativeModel, Statistics, equal_parts, probabilities
 
 

@@ -4,13 +4,9 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from .._codebook import require_frames
-from .._estimator import FLAG, NONE, POSITIVE, integer, number, one_of
-from .._kernels.gaussian import likeliest_gaussians
-from .._kernels.lbg import lbg, lbg_by_state
-from .._kernels.segmentation import segment
-from ..io._batch import Batch
-from ..io._lexicon import check_lexicon
+from .._core import FLAG, NONE, POSITIVE, Batch, integer, number, one_of, require_frames
+from .._kernels import lbg, lbg_by_state, likeliest_gaussians, segment
+from ..io import check_lexicon
 from ._alignment import Alignment, Paths
 from ._base import Statistics, equal_parts, probabilities
 from ._decoder import UnitDecoder

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ..io._batch import Batch
-from ..io._lexicon import Lexicon
+from .._core import Batch
+from ..io import Lexicon
 from ._alignment import Alignment
 from ._grammar import words_of
 

@@ -4,11 +4,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from .._codebook import train_codebook
-from .._estimator import integer, number
-from .._kernels.lbg import distortions, hard_moments, nearest
-from .._kernels.tiles import center
-from ..io._batch import Batch
+from .._core import Batch, integer, number, train_codebook
+from .._kernels import center, distortions, hard_moments, nearest
 from ._base import Statistics, TalkerModel
 
 

@@ -78,7 +78,7 @@ def test_bare_waveforms_need_a_rate(helper):
     [
         (cut_utterances, "aa", 5, "No utterance lasts 5 s"),
         (cut_utterances, "aa", 0.01, "at least one sample or frame"),
-        (cut_utterances, "a", 1, "each of the 2 utterances"),
+        (cut_utterances, "a", 1, "X has 2 utterances but y"),
         (keep_first_seconds, "aa", np.nan, "seconds must be finite"),
         (join_utterances, "ab", 2, "No talker has 2"),
         (join_utterances, "aa", 0, "must be >= 1"),

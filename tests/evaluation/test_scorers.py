@@ -98,7 +98,7 @@ def test_background_talkers_are_never_counted(wrap):
         (y, {"utterances_per_trial": 0}, "utterances_per_trial"),
         (y, {"background_talkers": ["ada", "bob"]}, "outside the background"),
         (y, {"background_talkers": "ada"}, "a list of talkers"),
-        (y[:3], {}, "each of the 4 utterances"),
+        (y[:3], {}, "X has 4 utterances but y"),
     ],
 )
 def test_unusable_trials_raise_with_the_cause(talkers, options, message):

@@ -6,14 +6,14 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import logsumexp, softmax
 from scipy.stats import norm
 
-from sklearn_talker._kernels.autoregressive import mixture_emissions
-from sklearn_talker._kernels.gaussian import (
+from sklearn_talker._kernels._autoregressive import mixture_emissions
+from sklearn_talker._kernels._gaussian import (
     Gaussians,
     likeliest_gaussians,
     log_emissions,
     soft_moments,
 )
-from sklearn_talker._kernels.jit import fast_exp, fast_log
+from sklearn_talker._kernels._jit import fast_exp, fast_log
 
 
 def test_fast_exp_has_single_precision():

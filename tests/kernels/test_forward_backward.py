@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.special import logsumexp, softmax
 
-from sklearn_talker._kernels.forward_backward import forward_backward
+from sklearn_talker._kernels._forward_backward import forward_backward
 
 ERGODIC = [0.2, 0.3, 0.5], [[0.6, 0.3, 0.1], [0.2, 0.5, 0.3], [0.3, 0.3, 0.4]]
 NEVER_LEFT = [0.2, 0.3, 0.5], [[0.6, 0.3, 0.1], [0.2, 0.5, 0.3], [0, 0, 1]]

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 
-from sklearn_talker._kernels.lbg import hard_moments, lbg, lbg_by_state, nearest
+from sklearn_talker._kernels._lbg import hard_moments, lbg, lbg_by_state, nearest
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.linalg import solve_toeplitz
 
-from sklearn_talker._kernels.lpc import autocorrelate, cepstra, levinson
+from sklearn_talker._kernels._lpc import autocorrelate, cepstra, levinson
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from sklearn_talker._kernels.segmentation import MAX_SPAN, segment
+from sklearn_talker._kernels._segmentation import MAX_SPAN, segment
 
 
 def distortion(frames, cuts):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from sklearn_talker._kernels.viterbi import Transitions, viterbi
+from sklearn_talker._kernels._viterbi import Transitions, viterbi
 from sklearn_talker.models._grammar import (
     ANY_UNIT,
     bigram_loop,

@@ -12,7 +12,7 @@ from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
 import sklearn_talker as st
-from sklearn_talker.io import _batch
+from sklearn_talker._core import _batch
 
 pytestmark = pytest.mark.filterwarnings("ignore:These frames are not autocorrelations")
 

@@ -1,0 +1,169 @@
+"""Mixtures of diagonal Gaussians: the emissions of every continuous model."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ._jit import fast_exp, fast_log, inlined, kernel
+from ._tiles import TILE, load_tile, new_tile, squared_distances
+
+
+class Gaussians(NamedTuple):
+    """The mixtures of all states, flattened state by state.
+
+    Gaussian ``g`` has the weighted log density
+    ``peaks[g] - |x * scales[g] - centers[g]| ** 2``.
+    """
+
+    centers: np.ndarray  # (n_gaussians, n_features)
+    scales: np.ndarray  # (n_gaussians, n_features)
+    peaks: np.ndarray  # (n_gaussians,)
+    n_mixtures: int
+
+    @classmethod
+    def from_moments(
+        cls, weights: np.ndarray, means: np.ndarray, variances: np.ndarray
+    ) -> "Gaussians":
+        """Build from (..., n_mixtures) weights, (..., n_mixtures, n_features) rest."""
+        scales = np.sqrt(0.5 / variances.reshape(weights.size, -1))
+        centers = means.reshape(scales.shape) * scales
+        peaks = np.log(weights).ravel() + np.log(scales / np.sqrt(np.pi)).sum(axis=1)
+        single = np.float32
+        n_mixtures = weights.shape[-1]
+        return cls(
+            centers.astype(single),
+            scales.astype(single),
+            peaks.astype(single),
+            n_mixtures,
+        )
+
+
+@inlined
+def log_densities(
+    tile: np.ndarray, gaussians: Gaussians, state: int, out: np.ndarray
+) -> None:
+    """Set row ``m`` of `out` to the weighted log density of the state's mixture m."""
+    for m in range(gaussians.n_mixtures):
+        g = state * gaussians.n_mixtures + m
+        squared_distances(tile, gaussians.centers, gaussians.scales, g, out, m)
+        for t in range(TILE):
+            out[m, t] = gaussians.peaks[g] - out[m, t]
+
+
+@inlined
+def log_sum_exp(terms: np.ndarray, out: np.ndarray) -> None:
+    """Set ``out[0]`` to the log-sum-exp down each column of `terms`.
+
+    The posterior of row ``m`` is left behind as ``terms[m] / out[1]``.
+    """
+    for t in range(TILE):
+        out[0, t] = terms[0, t]
+        out[1, t] = 0
+    for m in range(1, len(terms)):
+        for t in range(TILE):
+            out[0, t] = max(out[0, t], terms[m, t])
+    for m in range(len(terms)):
+        for t in range(TILE):
+            terms[m, t] = fast_exp(terms[m, t] - out[0, t])
+            out[1, t] += terms[m, t]
+    for t in range(TILE):
+        out[0, t] += fast_log(out[1, t])
+
+
+@kernel
+def log_emissions(frames: np.ndarray, gaussians: Gaussians) -> np.ndarray:
+    """Return each state's log density at each frame, as (n_states, n_frames)."""
+    n_states = len(gaussians.peaks) // gaussians.n_mixtures
+    emissions = np.empty((n_states, len(frames)), np.float32)
+    tile, terms = new_tile(frames.shape[1]), new_tile(gaussians.n_mixtures)
+    total = new_tile(2) if gaussians.n_mixtures > 1 else terms
+    for start in range(0, len(frames), TILE):
+        n = load_tile(frames, start, tile)
+        for state in range(n_states):
+            log_densities(tile, gaussians, state, terms)
+            if gaussians.n_mixtures > 1:
+                log_sum_exp(terms, total)
+            for t in range(n):
+                emissions[state, np.uint64(start + t)] = total[0, t]
+    return emissions
+
+
+@kernel
+def soft_moments(
+    frames: np.ndarray, gaussians: Gaussians, occupancy: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
+    """Share each frame among the Gaussians, and sum its powers 0, 1 and 2.
+
+    `occupancy`, of shape (n_states, n_frames), is each state's share. The fourth
+    result is the occupancy-weighted sum of the log emissions.
+    """
+    n_gaussians, n_features = gaussians.centers.shape
+    padded = 4 * ((n_features + 3) // 4)
+    counts = np.zeros(n_gaussians)
+    sums, squares = np.zeros((n_gaussians, padded)), np.zeros((n_gaussians, padded))
+    tile, terms = new_tile(padded), new_tile(gaussians.n_mixtures)
+    total, shares = new_tile(2), new_tile(2)
+    log_likelihood = 0.0
+    for start in range(0, len(frames), TILE):
+        n = load_tile(frames, start, tile)
+        shares[0, n:] = 0
+        for state in range(len(occupancy)):
+            log_densities(tile, gaussians, state, terms)
+            log_sum_exp(terms, total)
+            for t in range(n):
+                share = occupancy[state, np.uint64(start + t)]
+                log_likelihood += share * total[0, t]
+                shares[0, t] = share / total[1, t]
+            for m in range(gaussians.n_mixtures):
+                g = state * gaussians.n_mixtures + m
+                count = np.float32(0)
+                for t in range(TILE):
+                    # Even the floor of fast_exp would let a huge outlier in.
+                    is_near = terms[m, t] > np.float32(1e-20)
+                    shares[1, t] = shares[0, t] * terms[m, t] * np.float32(is_near)
+                    count += shares[1, t]
+                if count > 1e-5:  # most Gaussians have no share of a short stretch
+                    counts[g] += count
+                    _add_moments(tile, shares, g, sums, squares)
+    return counts, sums[:, :n_features], squares[:, :n_features], log_likelihood
+
+
+@inlined
+def _add_moments(
+    tile: np.ndarray, shares: np.ndarray, g: int, sums: np.ndarray, squares: np.ndarray
+) -> None:
+    """Add the frames, weighted by ``shares[1]``, to row `g`, four features a pass."""
+    for quad in range(len(tile) // 4):
+        d = 4 * quad
+        s0 = s1 = s2 = s3 = q0 = q1 = q2 = q3 = np.float32(0)
+        for t in range(TILE):
+            w = shares[1, t]
+            x0, x1, x2, x3 = tile[d, t], tile[d + 1, t], tile[d + 2, t], tile[d + 3, t]
+            s0, q0 = s0 + w * x0, q0 + w * x0 * x0
+            s1, q1 = s1 + w * x1, q1 + w * x1 * x1
+            s2, q2 = s2 + w * x2, q2 + w * x2 * x2
+            s3, q3 = s3 + w * x3, q3 + w * x3 * x3
+        for k in range(4):
+            sums[g, d + k] += (s0, s1, s2, s3)[k]
+            squares[g, d + k] += (q0, q1, q2, q3)[k]
+
+
+@kernel
+def likeliest_gaussians(
+    frames: np.ndarray, gaussians: Gaussians, states: np.ndarray
+) -> np.ndarray:
+    """Return the best Gaussian of each frame's state, or -1 where the state is -1."""
+    labels = np.full(len(frames), -1, np.int32)
+    for t in range(len(frames)):
+        if states[t] < 0:
+            continue
+        best = -np.inf
+        first = states[t] * gaussians.n_mixtures
+        for g in range(first, first + gaussians.n_mixtures):
+            score = gaussians.peaks[g]
+            for d in range(frames.shape[1]):
+                gap = frames[t, d] * gaussians.scales[g, d] - gaussians.centers[g, d]
+                score -= gap * gap
+            if score >= best:
+                best, labels[t] = score, g
+    return labels

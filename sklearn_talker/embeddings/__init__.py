@@ -1,0 +1,1 @@
+"""Transformers that give one row for each utterance."""
