@@ -7,11 +7,12 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import soxr
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from .._core import (
+    DEFAULT_FRAME_RATE,
     NONE,
     SAMPLE_RATE,
     Rule,
@@ -26,6 +27,7 @@ from .._core import (
 )
 from .._kernels import block_variances, cut_frames
 from ..io import check_waveform, waveform_rate
+from ._sequences import SequenceTransformerMixin
 
 #: Unless told otherwise, audio is analysed at no more than this rate.
 MAX_DEFAULT_RATE = 16_000
@@ -37,7 +39,7 @@ _CHUNK_FRAMES = 256  # analysed at a time, so that the work stays in the cache
 Analysis = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
-class FrontEnd(TransformerMixin, BaseEstimator, ABC):
+class FrontEnd(SequenceTransformerMixin, BaseEstimator, ABC):
     """Resample, frame, pre-emphasise and window; a subclass analyses the frames."""
 
     _rules: ClassVar[dict[str, Rule]] = {
@@ -66,6 +68,9 @@ class FrontEnd(TransformerMixin, BaseEstimator, ABC):
 
     def _filter(self, samples: np.ndarray) -> np.ndarray:
         return samples
+
+    def _window(self, n_samples: int) -> np.ndarray:
+        return np.hamming(n_samples)
 
     @atomic
     def fit(self, X: Any, y: Any = None) -> Self:
@@ -105,7 +110,8 @@ class FrontEnd(TransformerMixin, BaseEstimator, ABC):
         -------
         frames : ndarray of shape (n,) or (n, n_frames, n_features)
             An `Utterance` of float32 frames for each recording or, if `X` is a 2-D
-            array, the frames stacked.
+            array, the frames stacked. An array cannot state a rate, so only frames at
+            100 a second are stacked.
         """
         check_is_fitted(self)
         check_rules(self)
@@ -115,14 +121,15 @@ class FrontEnd(TransformerMixin, BaseEstimator, ABC):
         utterances = []
         for block in _blocks(self._load(i, item) for i, item in enumerate(items)):
             utterances += self._transform_block(block, chunk, analyze)
-        if isinstance(items, np.ndarray):
+        is_default_rate = utterances[0].sample_rate == DEFAULT_FRAME_RATE
+        if isinstance(items, np.ndarray) and is_default_rate:
             return np.stack([utterance.data for utterance in utterances])
         return object_array(utterances)
 
     def _transform_block(
         self, block: list[Utterance], chunk: np.ndarray, analyze: Analysis
     ) -> list[Utterance]:
-        window = np.hamming(self._in_samples(self.frame_length)).astype(chunk.dtype)
+        window = self._window(self._in_samples(self.frame_length)).astype(chunk.dtype)
         step = self._in_samples(self.frame_step)
         emphasis = chunk.dtype.type(self.preemphasis)
         samples = np.concatenate([utterance.data for utterance in block])

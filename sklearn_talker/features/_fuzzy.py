@@ -45,6 +45,17 @@ class FuzzyQuantizer(FrameTransformer):
     n_features_in_ : int
         Features a frame.
 
+    See Also
+    --------
+    DiscreteHMM : The model that takes these memberships.
+    VQCodebook : A codebook as the model of a talker.
+
+    References
+    ----------
+    .. [1] T. Matsui and S. Furui, "Comparison of text-independent speaker recognition
+       methods using VQ-distortion and discrete/continuous HMM's", IEEE Transactions on
+       Speech and Audio Processing 2(3), 1994.
+
     Examples
     --------
     >>> import numpy as np

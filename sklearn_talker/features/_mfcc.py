@@ -5,12 +5,11 @@ from typing import ClassVar
 import numpy as np
 import scipy.fft
 
-from .._core import FLAG, NONE, POSITIVE, integer, number, one_of
-from .._kernels import filter_bank_cepstra
-from ._front_end import Analysis, FrontEnd
+from .._core import FLAG, integer, one_of
+from ._filter_bank import SpectralFrontEnd
 
 
-class MFCC(FrontEnd):
+class MFCC(SpectralFrontEnd):
     """Cepstra of the log energies in mel-spaced or evenly spaced triangular filters.
 
     Parameters
@@ -47,6 +46,17 @@ class MFCC(FrontEnd):
     analysis_rate_, lowest_rate_ : float
         The rate of analysis, and the lowest rate seen in `fit`.
 
+    See Also
+    --------
+    FilterBank : The log energies themselves, by Kaldi's conventions.
+    LPCCepstrum : Cepstra of an all-pole model.
+
+    References
+    ----------
+    .. [1] S. Davis and P. Mermelstein, "Comparison of parametric representations for
+       monosyllabic word recognition in continuously spoken sentences", IEEE
+       Transactions on Acoustics, Speech, and Signal Processing 28(4), 1980.
+
     Examples
     --------
     >>> import numpy as np
@@ -56,12 +66,9 @@ class MFCC(FrontEnd):
     Utterance(shape=(98, 13), sample_rate=100.0, transcript='ah')
     """
 
-    _rules: ClassVar = FrontEnd._rules | {
+    _rules: ClassVar = SpectralFrontEnd._rules | {
         "n_cepstra": integer(1, 1024),
-        "n_filters": integer(1, 1024),
         "scale": one_of("mel", "linear"),
-        "low_frequency": number(),
-        "high_frequency": NONE | POSITIVE,
         "energy": FLAG,
     }
 
@@ -97,38 +104,18 @@ class MFCC(FrontEnd):
     def _highest_frequency(self) -> float:
         return self.high_frequency or 0.45 * self.analysis_rate_
 
-    def _prepare(self, n_samples: int) -> tuple[np.ndarray, Analysis]:
-        n_fft = 1 << (n_samples - 1).bit_length()
-        bank, basis = self._filter_bank(n_fft), self._cosine_basis()
-        first = (bank > 0).argmax(axis=1)
-        bands = np.column_stack([first, first + (bank > 0).sum(axis=1)])
-
-        def analyze(frames: np.ndarray, noise: np.ndarray) -> np.ndarray:
-            spectra = scipy.fft.rfft(frames)
-            return filter_bank_cepstra(spectra, noise, bank, bands, basis)
-
-        return np.zeros(n_fft, np.float32), analyze
-
-    def _filter_bank(self, n_fft: int) -> np.ndarray:
-        """Return triangles of height 1, as (n_filters, n_bins)."""
-        low, high = self.low_frequency, self._highest_frequency()
-        if not low < high <= self.analysis_rate_ / 2:
-            raise ValueError(
-                f"low_frequency={low:g} and high_frequency={high:g} must rise and stay "
-                f"within half the analysis rate of {self.analysis_rate_:g} Hz."
-            )
+    def _filters(self, bins: np.ndarray, low: float, high: float) -> np.ndarray:
         if self.scale == "mel":
             edges = np.geomspace(700 + low, 700 + high, self.n_filters + 2) - 700
         else:
             edges = np.linspace(low, high, self.n_filters + 2)
-        bins = scipy.fft.rfftfreq(n_fft, 1 / self.analysis_rate_)
         # A slope narrower than a bin is widened, or its filter could be empty.
         widths = np.maximum(np.diff(edges), bins[1])
         gaps = bins[:, None] - edges[1:-1]
         heights = np.minimum(1 + gaps / widths[:-1], 1 - gaps / widths[1:])
-        return np.maximum(heights.T, 0).astype(np.float32, order="C")
+        return np.maximum(heights.T, 0)
 
-    def _cosine_basis(self) -> np.ndarray:
+    def _basis(self) -> np.ndarray:
         """Return the kept rows of the orthonormal DCT, as (n_cepstra, n_filters)."""
         first = 0 if self.energy else 1
         if first + self.n_cepstra > self.n_filters:

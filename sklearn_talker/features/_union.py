@@ -3,14 +3,24 @@
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import TransformerMixin, clone
+from sklearn.base import clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._core import Batch, Composite, as_items, atomic, forget_fit, like, named_parts
+from .._core import (
+    DEFAULT_FRAME_RATE,
+    Batch,
+    Composite,
+    as_items,
+    atomic,
+    forget_fit,
+    like,
+    named_parts,
+)
+from ._sequences import SequenceTransformerMixin
 
 
-class FrameUnion(TransformerMixin, Composite):
+class FrameUnion(SequenceTransformerMixin, Composite):
     """Join the features of several transformers frame by frame.
 
     This is `FeatureUnion` for sequences. The parts must step at the same rate. A part
@@ -26,6 +36,10 @@ class FrameUnion(TransformerMixin, Composite):
     ----------
     transformer_list_ : list of (str, transformer)
         Their fitted clones.
+
+    See Also
+    --------
+    sklearn.pipeline.FeatureUnion : Joins transformers that give one row an utterance.
 
     Examples
     --------
@@ -77,7 +91,8 @@ class FrameUnion(TransformerMixin, Composite):
         Returns
         -------
         frames : ndarray of shape (n,) or (n, n_frames, n_features_out)
-            An `Utterance` for each one, or, if `X` is a numeric array, another.
+            An `Utterance` for each one, or, if `X` is a numeric array, another. An
+            array cannot state a rate, so only frames at 100 a second are stacked.
         """
         check_is_fitted(self)
         names = [name for name, _ in self.transformer_list_]
@@ -107,7 +122,8 @@ class FrameUnion(TransformerMixin, Composite):
             )
             for i, n in enumerate(shortest)
         ]
-        stacks = isinstance(items, np.ndarray) and not np.ptp(shortest)
+        is_regular = not np.ptp(shortest) and (rates == DEFAULT_FRAME_RATE).all()
+        stacks = isinstance(items, np.ndarray) and is_regular
         return like(items if stacks else parts[0].items, joined)
 
     def __sklearn_tags__(self) -> Tags:
