@@ -46,18 +46,25 @@ def label_array(labels: list[Any]) -> np.ndarray:
 
 
 def add_labels(classes: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Return the sorted union, refusing to turn numbers into text or the reverse."""
+    """Add labels to the sorted `classes`, refusing to mix numbers and text."""
     if not len(labels):
         return classes
-    old, new = classes.tolist()[:1], labels.tolist()[0]
-    if old and isinstance(old[0], str) != isinstance(new, str):
+    labels = label_array(np.unique(labels).tolist())
+    if not len(classes):
+        return labels
+    old, new = classes.item(0), labels.item(0)
+    if isinstance(old, str) != isinstance(new, str):
         raise ValueError(
-            f"The talker {new!r} cannot join talkers like {old[0]!r}: labels must be "
+            f"The talker {new!r} cannot join talkers like {old!r}: labels must be "
             "all text or all numbers."
         )
-    return np.sort(
-        label_array(list(dict.fromkeys([*classes.tolist(), *labels.tolist()])))
-    )
+    dtype = np.result_type(classes, labels)
+    if dtype.kind == "f" and "f" not in (classes.dtype.kind, labels.dtype.kind):
+        dtype = np.dtype(object)  # floats would merge long signed and unsigned ids
+    classes, labels = classes.astype(dtype, copy=False), labels.astype(dtype)
+    places = np.searchsorted(classes, labels)
+    is_new = classes.take(places, mode="clip") != labels
+    return np.insert(classes, places[is_new], labels[is_new])
 
 
 def is_among(talkers: np.ndarray, labels: Any) -> np.ndarray:

@@ -1,18 +1,20 @@
 """From models of one talker to scores and decisions about many."""
 
-from ._base import (
-    TALKERS,
-    TalkerClassifierMixin,
-    check_background,
-)
+from ._background import TALKERS, check_background
+from ._base import TalkerClassifierMixin
 from ._calibration import ScoreCalibrator, ScoreFusion, fit_log_ratio
 from ._classifier import VerificationClassifier
 from ._cohort import CohortNormalizer, cohort_moments
+from ._cosine import CosineClassifier
+from ._plda import PLDAClassifier
 from ._split import TalkerSplit
+from ._updates import with_talkers, without_talker
 
 __all__ = [
     "TALKERS",
     "CohortNormalizer",
+    "CosineClassifier",
+    "PLDAClassifier",
     "ScoreCalibrator",
     "ScoreFusion",
     "TalkerClassifierMixin",
@@ -21,4 +23,6 @@ __all__ = [
     "check_background",
     "cohort_moments",
     "fit_log_ratio",
+    "with_talkers",
+    "without_talker",
 ]

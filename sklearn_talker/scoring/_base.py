@@ -3,25 +3,20 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin, clone
 from sklearn.utils import Tags
-
-from .._core import NONE, Rule, is_among
-
-#: What the `background_talkers` parameter may be.
-TALKERS = NONE | Rule(
-    "a list of labels",
-    lambda value: hasattr(value, "__len__") and not isinstance(value, str | bytes),
-)
 
 
 class TalkerClassifierMixin(ClassifierMixin, ABC):
     """Closed-set classification on top of a matrix of verification scores."""
 
     classes_: np.ndarray
+
+    #: Whether `clone` made it, in which case it may be fitted on a fold of the data.
+    _is_clone = False
 
     @abstractmethod
     def score_samples(self, X: Any) -> np.ndarray:
@@ -61,23 +56,29 @@ class TalkerClassifierMixin(ClassifierMixin, ABC):
             raise ValueError("No talker is enrolled yet, so there is none to predict.")
         return self.classes_[scores.argmax(axis=1)]
 
+    def __sklearn_clone__(self) -> Self:
+        twin = super().__sklearn_clone__()
+        twin._is_clone = True
+        return twin
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.three_d_array = True
         return tags
 
 
-def check_background(y: np.ndarray, background_talkers: Any) -> np.ndarray:
-    """Mask the listed talkers in a training set, which must hold some of them."""
-    mask = is_among(y, background_talkers)
-    if background_talkers is not None and len(background_talkers) and not mask.any():
-        raise ValueError(
-            "None of the background_talkers, such as "
-            f"{next(iter(background_talkers))!r}, is in y, whose labels are like "
-            f"{y.tolist()[0]!r}. Note that cross_val_predict, voting and stacking "
-            "renumber the labels."
-        )
-    return mask
+class UnknownTalkerError(ValueError):
+    """A scorer was asked to forget somebody of whom it holds nothing."""
+
+
+def all_but(talkers: np.ndarray, talker: Any) -> np.ndarray:
+    """Mask the `talkers` other than `talker`, who must be among them."""
+    if not np.isscalar(talker):
+        raise ValueError(f"Expected the label of one talker, got {talker!r}.")
+    is_other = talkers != talker
+    if is_other.all():
+        raise UnknownTalkerError(f"The talker {talker!r} is not enrolled.")
+    return is_other
 
 
 def fit_system(estimator: Any, X: Any, y: np.ndarray) -> Any:

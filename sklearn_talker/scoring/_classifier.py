@@ -1,13 +1,13 @@
 """One model for each talker, scored against a background."""
 
 from copy import copy, deepcopy
+from itertools import compress
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
@@ -34,12 +34,8 @@ from .._core import (
     threads,
 )
 from ..models import GMM, TalkerModel
-from ._base import (
-    TALKERS,
-    TalkerClassifierMixin,
-    check_background,
-    naming,
-)
+from ._background import TALKERS, check_background
+from ._base import TalkerClassifierMixin, all_but, naming
 
 
 def _can_update(classifier: "VerificationClassifier") -> bool:
@@ -58,7 +54,8 @@ class VerificationClassifier(TalkerClassifierMixin, MetaEstimatorMixin, BaseEsti
         The model whose score is subtracted from each talker's: a clone fitted on all
         the training data, a model fitted earlier, or none, for the papers' raw scores.
     background_talkers : list, default=None
-        Labels in `y` that train the background and are not enrolled.
+        Labels in `y` that train the background and are not enrolled. A label that
+        matches nobody is an error.
     relevance : float or None, default=4.0
         If the background is of the estimator's class and has an `adapt` method,
         talkers are MAP-adapted from it with this relevance, and take its size.
@@ -79,6 +76,17 @@ class VerificationClassifier(TalkerClassifierMixin, MetaEstimatorMixin, BaseEsti
         The background model.
     n_features_in_ : int
         Features a frame.
+
+    See Also
+    --------
+    CosineClassifier, PLDAClassifier : Score embeddings, with no model for each talker.
+    CohortNormalizer : Evens out the scores of different talkers and recordings.
+    TalkerVerifier : Turns scores into decisions.
+
+    References
+    ----------
+    D. A. Reynolds, T. F. Quatieri and R. B. Dunn, "Speaker verification using adapted
+    Gaussian mixture models", Digital Signal Processing, 2000.
 
     Examples
     --------
@@ -141,9 +149,9 @@ class VerificationClassifier(TalkerClassifierMixin, MetaEstimatorMixin, BaseEsti
         forget_fit(self)
         X = self._check(X, reset=True)
         y = check_labels(y, len(X))
-        is_enrolled = ~check_background(y, self.background_talkers)
+        is_enrolled = ~check_background(self, y)
         self.background_ = self._fit_background(X)
-        self.classes_ = y[:0]
+        self.classes_ = y[:0].copy()
         self.estimators_: list[Any] = []
         self._enroll(X, y, is_enrolled)
         return self
@@ -175,6 +183,28 @@ class VerificationClassifier(TalkerClassifierMixin, MetaEstimatorMixin, BaseEsti
         X = self._check(X)
         y = check_labels(y, len(X))
         self._enroll(X, y, ~is_among(y, self.background_talkers))
+        return self
+
+    @atomic
+    def forget(self, talker: Any) -> Self:
+        """Remove a talker and their model.
+
+        A pooled background keeps its share of their speech until the next `fit`.
+
+        Parameters
+        ----------
+        talker : label
+            One of `classes_`.
+
+        Returns
+        -------
+        self : object
+            The updated classifier.
+        """
+        check_is_fitted(self)
+        kept = all_but(self.classes_, talker)
+        self.classes_ = self.classes_[kept]
+        self.estimators_ = list(compress(self.estimators_, kept))
         return self
 
     def score_samples(self, X: Any) -> np.ndarray:
@@ -236,22 +266,31 @@ class VerificationClassifier(TalkerClassifierMixin, MetaEstimatorMixin, BaseEsti
         models = dict(zip(self.classes_.tolist(), self.estimators_, strict=True))
         self.classes_ = add_labels(self.classes_, y[is_enrolled])
         rows = {t: r for t, r in rows_by_talker(y).items() if is_enrolled[r[0]]}
-        start = self.background_ if self._adapts(self.background_) else None
-        trained = Parallel(self.n_jobs, prefer="threads", return_as="generator")(
-            delayed(_train)(
-                talker,
-                X.take(which) if isinstance(X, Batch) else take(X, which),
-                models.get(talker),
-                start,
-                self._model(),
-                self.relevance,
-            )
-            for talker, which in rows.items()
+        progress = tqdm(
+            desc="Talkers", total=len(rows), leave=False, disable=not self.verbose
         )
-        if self.verbose:
-            trained = tqdm(trained, "Talkers", len(rows), leave=False)
-        models.update(zip(rows, trained, strict=True))
+
+        def train(talker: Any) -> Any:
+            own = (
+                X.take(rows[talker]) if isinstance(X, Batch) else take(X, rows[talker])
+            )
+            with naming(f"talker {talker!r}"):
+                model = self._train(own, models.get(talker))
+            progress.update()
+            return model
+
+        with progress, threads(self.n_jobs):
+            models.update(zip(rows, thread_map(train, rows), strict=True))
         self.estimators_ = [models[talker] for talker in self.classes_.tolist()]
+
+    def _train(self, X: Any, known: Any) -> Any:
+        """Return a talker's `known` model updated, or else a new one."""
+        if known is not None:  # on a copy, in case another talker then fails
+            duplicate = copy if isinstance(known, TalkerModel) else deepcopy
+            return duplicate(known).partial_fit(X)
+        if self._adapts(self.background_):
+            return self.background_.adapt(X, self.relevance)
+        return clone(self._model()).fit(X)
 
     def _score_block(self, X: Any) -> np.ndarray:
         if isinstance(X, Batch):
@@ -264,19 +303,6 @@ class VerificationClassifier(TalkerClassifierMixin, MetaEstimatorMixin, BaseEsti
             with naming("the background"):
                 scores -= _score(self.background_, X, as_background=True)[:, None]
         return scores
-
-
-def _train(
-    talker: Any, X: Any, known: Any, background: Any, estimator: Any, relevance: Any
-) -> Any:
-    """Return a talker's `known` model updated, or else a new one."""
-    with naming(f"talker {talker!r}"):
-        if known is not None:  # on a copy, in case another talker then fails
-            duplicate = copy if isinstance(known, TalkerModel) else deepcopy
-            return duplicate(known).partial_fit(X)
-        if background is not None:
-            return background.adapt(X, relevance)
-        return clone(estimator).fit(X)
 
 
 def _score(model: Any, X: Any, *, as_background: bool = False) -> np.ndarray:

@@ -8,23 +8,21 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._core import as_items, atomic, check_labels, forget_fit, having, one_of, take
 from .._kernels import inner_products
-from ._base import (
-    TALKERS,
-    TalkerClassifierMixin,
-    check_background,
-    fit_system,
-)
+from ._background import TALKERS, check_background
+from ._base import TalkerClassifierMixin, fit_system
 
 
 def cohort_moments(
-    scores: np.ndarray, is_member: np.ndarray
+    scores: np.ndarray, weights: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return the mean and variance of each row of `scores` over several cohorts.
+    """Return the weighted mean and variance of each row of `scores`, for each cohort.
 
-    `scores` is (n, n_candidates), `is_member` (n_cohorts, n_candidates), and both
-    results are (n, n_cohorts).
+    `scores` is (n, n_candidates), `weights` (n_cohorts, n_candidates), and both results
+    are (n, n_cohorts). Only a cohort's relative weights matter; with none, both are 0.
     """
-    shares = is_member / np.maximum(is_member.sum(axis=1, keepdims=True), 1)
+    weights = np.ascontiguousarray(weights, float)
+    totals = weights.sum(axis=1, keepdims=True)
+    shares = weights / np.where(totals > 0, totals, 1)
     scores = np.ascontiguousarray(scores, float)
     means = inner_products(scores, shares)
     return means, np.maximum(inner_products(scores**2, shares) - means**2, 0)
@@ -103,7 +101,7 @@ class CohortNormalizer(TalkerClassifierMixin, MetaEstimatorMixin, BaseEstimator)
         forget_fit(self)
         X = as_items(X, self, reset=True)
         y = check_labels(y, len(X))
-        is_listed = check_background(y, self.background_talkers)
+        is_listed = check_background(self, y)
         self.estimator_ = fit_system(self.estimator, X, y)
         modelled = self.estimator_.classes_
         is_cohort = is_listed if is_listed.any() else np.ones(len(y), bool)

@@ -1,0 +1,55 @@
+"""What scorers of embeddings share: one row an utterance, and one sum a talker."""
+
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+from sklearn.utils.validation import validate_data
+
+from .._core import add_labels, as_items, describe
+
+
+def check_rows(estimator: Any, X: Any, *, reset: bool) -> np.ndarray:
+    """Return `X`, which may be a list of vectors, as a finite 2-D array of floats."""
+    if getattr(X, "ndim", 1) < 2 and isinstance(items := as_items(X), list):
+        for position, item in enumerate(items):
+            is_vector = isinstance(item, np.ndarray | list) and np.ndim(item) == 1
+            if not is_vector or len(item) != len(items[0]):
+                raise ValueError(
+                    f"{type(estimator).__name__} takes vectors of one length, but the "
+                    f"{describe(position, item)} is not such. For audio or frames, put "
+                    "an embedding first, such as Supervector or NeuralEmbedding."
+                )
+        X = np.array(items)
+    return validate_data(estimator, X, reset=reset, dtype=[np.float64, np.float32])
+
+
+def unit_rows(rows: np.ndarray) -> np.ndarray:
+    """Scale each row to length 1, unless it is zero."""
+    peaks = np.abs(rows).max(axis=1, keepdims=True)
+    rows = rows / np.where(peaks > 0, peaks, 1)  # so that no square overflows
+    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1)
+
+
+def make_room(
+    classes: np.ndarray, y: np.ndarray, *tables: np.ndarray
+) -> tuple[np.ndarray, ...]:
+    """Return `classes` joined by `y`, then copies of `tables` with zeros for those."""
+    joined = add_labels(classes, y)
+    known = np.searchsorted(joined, classes.astype(joined.dtype, copy=False))
+    grown = [np.zeros((len(joined), *t.shape[1:]), t.dtype) for t in tables]
+    for new, old in zip(grown, tables, strict=True):
+        new[known] = old
+    return joined, *grown
+
+
+def sum_by_talker(
+    classes: np.ndarray, y: np.ndarray, rows: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return where `y`'s talkers are in `classes`, their weights and weighted sums."""
+    places = np.searchsorted(classes, y.astype(classes.dtype, copy=False))
+    places, owners = np.unique(places, return_inverse=True)
+    shares = scipy.sparse.csr_array(
+        (weights, (owners, np.arange(len(y)))), (len(places), len(y)), float
+    )
+    return places, shares.sum(axis=1), shares @ rows
