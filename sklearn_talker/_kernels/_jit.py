@@ -2,12 +2,15 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numba
 import numpy as np
 from llvmlite.ir import FunctionType
 from numba.extending import intrinsic
+
+from ._cache import KernelCache
 
 # Every fast-math licence but "ninf": minus infinity marks an impossible path.
 _OPTIONS: dict[str, Any] = {
@@ -19,10 +22,10 @@ _OPTIONS: dict[str, Any] = {
 
 def kernel(function: Callable[..., Any], **options: Any) -> Any:
     """Compile `function` on first use, and cache it where a folder is writable."""
-    try:
-        return numba.njit(function, cache=True, **_OPTIONS, **options)
-    except RuntimeError:  # numba found nowhere to write
-        return numba.njit(function, **_OPTIONS, **options)
+    dispatcher = numba.njit(function, **_OPTIONS, **options)
+    with suppress(RuntimeError):  # numba found nowhere to write
+        dispatcher._cache = KernelCache(function)
+    return dispatcher
 
 
 def inlined(function: Callable[..., Any]) -> Any:
