@@ -12,6 +12,7 @@ from .._core import (
     is_path,
 )
 from ._audio import load_audio, read_sample_rate
+from ._blocks import join
 
 
 def check_utterances(X: Any, sample_rate: float | None = None) -> Iterator[Utterance]:
@@ -30,7 +31,13 @@ def waveform_rate(position: int, item: Any, sample_rate: float | None) -> float:
     return check_rate(position, item, sample_rate)
 
 
-def check_waveform(position: int, item: Any, sample_rate: float | None) -> Utterance:
-    """Return a path or waveform as finite float32 samples with a rate."""
+def check_waveform(
+    position: int, item: Any, sample_rate: float | None, max_rate: float | None = None
+) -> Utterance:
+    """Return a path or waveform as finite float32 samples, at `max_rate` or below."""
     waveform = load_audio(item) if is_path(item) else item
-    return check_samples(position, waveform, sample_rate)
+    utterance = check_samples(position, waveform, sample_rate)
+    rate = utterance.sample_rate or 0
+    if max_rate is None or rate <= max_rate:
+        return utterance
+    return utterance.with_data(join([utterance.data], rate, max_rate), max_rate)
