@@ -1,9 +1,12 @@
 """Pipelines in scikit-learn's searches and cross-validation."""
 
+import threading
+
 import joblib
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from sklearn import config_context, get_config
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_predict
@@ -83,3 +86,20 @@ def test_renumbered_labels_cannot_hide_the_background_talkers(speech, cepstra):
 def test_transcripts_reach_the_models_through_calibration(speech, cepstra):
     calibrated = CalibratedClassifierCV(st.VerificationClassifier(PROMPTED), cv=2)
     assert calibrated.fit(cepstra, speech.target).score(cepstra, speech.target) > 0.9
+
+
+@pytest.mark.parametrize("backend", ["multiprocessing", "loky"])
+def test_n_jobs_means_threads_under_any_backend(speech, cepstra, backend):
+    here = []  # another process would fill a copy
+
+    class Recorded(st.GMM):
+        def adapt(self, X, relevance):
+            here.append((threading.get_ident(), get_config()["working_memory"]))
+            return super().adapt(X, relevance)
+
+    classifier = st.VerificationClassifier(Recorded(2), n_jobs=2)
+    with joblib.parallel_config(backend=backend), config_context(working_memory=7):
+        classifier.fit(cepstra, speech.target)
+    threads, settings = zip(*here, strict=True)
+    assert threading.get_ident() not in threads
+    assert settings == (7, 7, 7)

@@ -28,7 +28,7 @@ class TalkerClassifierMixin(ClassifierMixin, ABC):
         Parameters
         ----------
         X : list or array
-            The utterances, as for `fit`.
+            The utterances, in a form that `fit` takes.
 
         Returns
         -------
@@ -44,7 +44,7 @@ class TalkerClassifierMixin(ClassifierMixin, ABC):
         Parameters
         ----------
         X : list or array
-            The utterances, as for `fit`.
+            The utterances, in a form that `fit` takes.
 
         Returns
         -------

@@ -1,30 +1,29 @@
 """Log-likelihood ratios from one system's scores or several, by logistic regression."""
 
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, MetaEstimatorMixin
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import check_cv
-from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
 from .._core import (
-    JOBS,
-    Composite,
     as_items,
     atomic,
     background_talkers_of,
     check_labels,
     forget_fit,
-    having,
     is_among,
-    named_parts,
     rows_by_talker,
     take,
+    thread_map,
+    threads,
 )
-from ._base import TalkerClassifierMixin, fit_system
+from ._background import check_background
+from ._base import TalkerClassifierMixin, UnknownTalkerError, fit_system
 from ._split import TalkerSplit
+from ._updates import with_talkers, without_talker
 
 
 def fit_log_ratio(
@@ -42,7 +41,7 @@ def fit_log_ratio(
     return weights, float(regression.intercept_[0] - mean @ weights)
 
 
-class _Calibrated(TalkerClassifierMixin, MetaEstimatorMixin, BaseEstimator):
+class Calibrated(TalkerClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     """A weighted sum of systems' scores, with weights from held-out trials."""
 
     cv: Any
@@ -73,11 +72,10 @@ class _Calibrated(TalkerClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         forget_fit(self)
         X = as_items(X, self, reset=True)
         y = check_labels(y, len(X))
-        parallel = Parallel(self.n_jobs, prefer="threads")
-        trials = parallel(
-            delayed(self._held_out_trials)(X, y, train, test)
-            for train, test in self._splitter(y, groups).split(X, y, groups)
-        )
+        check_background(self, y)
+        folds = self._splitter(y, groups).split(X, y, groups)
+        with threads(self.n_jobs):
+            trials = thread_map(lambda fold: self._held_out_trials(X, y, *fold), folds)
         scores, is_target = (np.concatenate(part) for part in zip(*trials, strict=True))
         if is_target.all() or not is_target.any():
             raise ValueError(
@@ -85,10 +83,62 @@ class _Calibrated(TalkerClassifierMixin, MetaEstimatorMixin, BaseEstimator):
                 "only one kind. TalkerSplit gives both."
             )
         self.coef_, self.intercept_ = fit_log_ratio(scores, is_target)
-        self.estimators_ = parallel(
-            delayed(fit_system)(s, X, y) for s in self._systems()
-        )
-        self.classes_ = self.estimators_[0].classes_
+        with threads(self.n_jobs):
+            self._hold(thread_map(lambda s: fit_system(s, X, y), self._systems()))
+        return self
+
+    @atomic
+    def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
+        """Update known talkers and add new ones, in every system.
+
+        The first call is a `fit`. After it the weights stay as they are.
+
+        Parameters
+        ----------
+        X : list or array of n_utterances
+            The new utterances.
+        y : array-like of shape (n_utterances,)
+            Who spoke each.
+        classes : None
+            Ignored: a talker joins `classes_` with their first utterance.
+
+        Returns
+        -------
+        self : object
+            The updated estimator.
+        """
+        if not hasattr(self, "classes_"):
+            return self.fit(X, y)
+        X = as_items(X, self)
+        y = check_labels(y, len(X))
+        with threads(self.n_jobs):
+            self._hold(thread_map(lambda s: with_talkers(s, X, y), self.estimators_))
+        return self
+
+    @atomic
+    def forget(self, talker: Any) -> Self:
+        """Remove a talker from every system, and from their cohorts.
+
+        Parameters
+        ----------
+        talker : label
+            One of `classes_`, or a member of a cohort.
+
+        Returns
+        -------
+        self : object
+            The updated estimator.
+        """
+        check_is_fitted(self)
+        systems, refusals = list(self.estimators_), []
+        for index, system in enumerate(systems):
+            try:
+                systems[index] = without_talker(system, talker)
+            except UnknownTalkerError as error:  # only some may have them in a cohort
+                refusals.append(error)
+        if len(refusals) == len(systems):
+            raise refusals[0]
+        self._hold(systems)
         return self
 
     def score_samples(self, X: Any) -> np.ndarray:
@@ -107,6 +157,9 @@ class _Calibrated(TalkerClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         check_is_fitted(self)
         scores = _stack_scores(self.estimators_, as_items(X, self))
         return scores @ self.coef_ + self.intercept_
+
+    def _hold(self, systems: list[Any]) -> None:
+        self.estimators_, self.classes_ = systems, _shared_classes(systems)
 
     def _splitter(self, y: np.ndarray, groups: Any) -> Any:
         if self.cv is not None:
@@ -134,125 +187,21 @@ class _Calibrated(TalkerClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     ) -> tuple[np.ndarray, np.ndarray]:
         systems = [fit_system(s, take(X, train), y[train]) for s in self._systems()]
         test = test[~is_among(y[test], background_talkers_of(self))]
-        is_target = y[test, None] == systems[0].classes_
+        is_target = y[test, None] == _shared_classes(systems)
         # Talkers whom the models know are easier to refuse than strangers.
         is_stranger = ~np.isin(y[test], y[train])
         is_trial = is_target | (is_stranger[:, None] if is_stranger.any() else True)
         return _stack_scores(systems, take(X, test))[is_trial], is_target[is_trial]
 
 
-def _stack_scores(systems: list[Any], X: Any) -> np.ndarray:
+def _shared_classes(systems: list[Any]) -> np.ndarray:
     if not all(np.array_equal(s.classes_, systems[0].classes_) for s in systems):
         raise ValueError(
             "The systems enroll different talkers. Give them the same "
             "background_talkers."
         )
-    return np.stack([system.score_samples(X) for system in systems], axis=-1)
+    return systems[0].classes_
 
 
-class ScoreCalibrator(_Calibrated):
-    """Turn a system's scores into log-likelihood ratios.
-
-    Parameters
-    ----------
-    estimator : estimator
-        A `VerificationClassifier`, or anything else with `classes_` and a
-        `score_samples` of shape (n_utterances, n_talkers), such as a pipeline.
-    cv : splitter, default=None
-        Gives the held-out trials. By default a four-fold `TalkerSplit`, which holds
-        out a quarter of the talkers as impostors if there are at least four.
-    n_jobs : int, default=None
-        Folds to fit at once.
-
-    Attributes
-    ----------
-    classes_ : ndarray of shape (n_talkers,)
-        The enrolled talkers, sorted.
-    estimators_ : list of one estimator
-        The system, fitted on all the data.
-    coef_ : ndarray of shape (1,)
-        The factor on its scores.
-    intercept_ : float
-        The offset.
-
-    Examples
-    --------
-    >>> from sklearn.pipeline import make_pipeline
-    >>> from sklearn_talker import GMM, MFCC, ScoreCalibrator, VerificationClassifier
-    >>> from sklearn_talker.datasets import make_talkers
-    >>> X, y = make_talkers(random_state=0, return_X_y=True)
-    >>> calibrator = ScoreCalibrator(VerificationClassifier(GMM(16)))
-    >>> ratios = make_pipeline(MFCC(), calibrator).fit(X, y).score_samples(X[:1])
-    >>> calibrator.classes_[ratios[0] > 0].tolist() == [y[0]]
-    True
-    """
-
-    _rules: ClassVar = {"estimator": having("fit", "score_samples"), "n_jobs": JOBS}
-
-    def __init__(
-        self, estimator: Any, *, cv: Any = None, n_jobs: int | None = None
-    ) -> None:
-        self.estimator = estimator
-        self.cv = cv
-        self.n_jobs = n_jobs
-
-    def _systems(self) -> list[Any]:
-        return [self.estimator]
-
-
-class ScoreFusion(_Calibrated, Composite):
-    """Combine several systems' scores into one log-likelihood ratio.
-
-    Parameters
-    ----------
-    estimators : list of (str, estimator)
-        Systems as for `ScoreCalibrator`, often pipelines with different front ends.
-        Reach their parameters as ``name__x``.
-    cv, n_jobs
-        As for `ScoreCalibrator`.
-
-    Attributes
-    ----------
-    classes_ : ndarray of shape (n_talkers,)
-        The enrolled talkers, sorted.
-    estimators_ : list of estimator
-        The systems, fitted on all the data.
-    coef_ : ndarray of shape (n_systems,)
-        The weight of each.
-    intercept_ : float
-        The offset.
-
-    Examples
-    --------
-    >>> from sklearn.pipeline import make_pipeline
-    >>> from sklearn_talker import MFCC, LPCCepstrum, ScoreFusion
-    >>> from sklearn_talker import VerificationClassifier
-    >>> from sklearn_talker.datasets import make_talkers
-    >>> X, y = make_talkers(random_state=0, return_X_y=True)
-    >>> fusion = ScoreFusion([
-    ...     ("mel", make_pipeline(MFCC(), VerificationClassifier())),
-    ...     ("lpc", make_pipeline(LPCCepstrum(), VerificationClassifier())),
-    ... ])
-    >>> fusion.fit(X, y).coef_.shape
-    (2,)
-    """
-
-    _parts = "estimators"
-    _rules: ClassVar = {
-        "estimators": named_parts("fit", "score_samples"),
-        "n_jobs": JOBS,
-    }
-
-    def __init__(
-        self,
-        estimators: list[tuple[str, Any]],
-        *,
-        cv: Any = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.estimators = estimators
-        self.cv = cv
-        self.n_jobs = n_jobs
-
-    def _systems(self) -> list[Any]:
-        return [estimator for _, estimator in self.estimators]
+def _stack_scores(systems: list[Any], X: Any) -> np.ndarray:
+    return np.stack([s.score_samples(X) for s in systems], axis=-1, dtype=float)

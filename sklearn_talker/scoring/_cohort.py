@@ -1,31 +1,30 @@
 """Z, T and S normalisation of scores against a cohort of other talkers."""
 
+import warnings
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, MetaEstimatorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from .._core import as_items, atomic, check_labels, forget_fit, having, one_of, take
-from .._kernels import inner_products
+from .._core import (
+    NONE,
+    as_items,
+    atomic,
+    check_labels,
+    check_rules,
+    forget_fit,
+    having,
+    integer,
+    is_among,
+    one_of,
+    take,
+)
 from ._background import TALKERS, check_background
-from ._base import TalkerClassifierMixin, fit_system
-
-
-def cohort_moments(
-    scores: np.ndarray, weights: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return the weighted mean and variance of each row of `scores`, for each cohort.
-
-    `scores` is (n, n_candidates), `weights` (n_cohorts, n_candidates), and both results
-    are (n, n_cohorts). Only a cohort's relative weights matter; with none, both are 0.
-    """
-    weights = np.ascontiguousarray(weights, float)
-    totals = weights.sum(axis=1, keepdims=True)
-    shares = weights / np.where(totals > 0, totals, 1)
-    scores = np.ascontiguousarray(scores, float)
-    means = inner_products(scores, shares)
-    return means, np.maximum(inner_products(scores**2, shares) - means**2, 0)
+from ._base import TalkerClassifierMixin, UnknownTalkerError, fit_system
+from ._moments import standardize, t_norm_moments, z_norm_moments
+from ._speech import keep_speech, restore_speech
+from ._updates import final_input, final_scorer, with_talkers, without_talker
 
 
 class CohortNormalizer(TalkerClassifierMixin, MetaEstimatorMixin, BaseEstimator):
@@ -39,22 +38,47 @@ class CohortNormalizer(TalkerClassifierMixin, MetaEstimatorMixin, BaseEstimator)
     Parameters
     ----------
     estimator : estimator
-        A `VerificationClassifier`, or a pipeline that ends in one. It is fitted with
-        the cohort enrolled.
+        A scorer of many talkers, such as `VerificationClassifier`, or a pipeline that
+        ends in one. It is fitted with the cohort enrolled.
     method : {"z", "t", "s"}, default="s"
         The normalisation.
+    top_k : int, default=None
+        Use only this many of the highest impostor scores: of the cohort's utterances
+        for Z-norm, and of its models for T-norm. This makes S-norm adaptive (AS-norm).
+        By default all are used.
     background_talkers : list, default=None
-        Labels in `y` that form the cohort and are left out of `classes_`. By default
-        every talker is both enrolled and in the cohort.
+        Labels in `y` that form the cohort and are left out of `classes_`. A label that
+        matches nobody is an error. By default every talker in `fit` is both enrolled
+        and in the cohort.
 
     Attributes
     ----------
     classes_ : ndarray of shape (n_talkers,)
         The enrolled talkers, sorted.
+    cohort_ : ndarray of shape (n_cohort,)
+        The cohort's talkers, sorted.
     estimator_ : estimator
-        The fitted clone.
+        The fitted clone, with models of both.
+    cohort_speech_ : list or ndarray of n_cohort_utterances
+        The cohort's utterances as they reach the estimator's last step: embeddings,
+        frames, or audio if it has no front end. Z-norm needs them for later talkers,
+        so this and the attributes below do not exist with ``method="t"``.
+    cohort_labels_ : ndarray of shape (n_cohort_utterances,)
+        Who spoke each.
     impostor_means_, impostor_variances_ : ndarray of shape (n_talkers,)
-        Moments of the cohort's training speech under each talker's model.
+        Moments of that speech's scores under each talker's model.
+
+    See Also
+    --------
+    ScoreCalibrator : Turns scores into log-likelihood ratios.
+
+    References
+    ----------
+    R. Auckenthaler, M. Carey and H. Lloyd-Thomas, "Score normalization for
+    text-independent speaker verification systems", Digital Signal Processing, 2000.
+
+    P. Matějka et al., "Analysis of score normalization in multilingual speaker
+    recognition", Interspeech, 2017.
 
     Examples
     --------
@@ -69,17 +93,27 @@ class CohortNormalizer(TalkerClassifierMixin, MetaEstimatorMixin, BaseEstimator)
     (5, 3)
     """
 
+    impostor_means_: np.ndarray
+    impostor_variances_: np.ndarray
+
     _rules: ClassVar = {
         "estimator": having("fit", "score_samples"),
         "method": one_of("z", "t", "s"),
+        "top_k": NONE | integer(2),
         "background_talkers": TALKERS,
     }
 
     def __init__(
-        self, estimator: Any, method: str = "s", *, background_talkers: Any = None
+        self,
+        estimator: Any,
+        method: str = "s",
+        *,
+        top_k: int | None = None,
+        background_talkers: Any = None,
     ) -> None:
         self.estimator = estimator
         self.method = method
+        self.top_k = top_k
         self.background_talkers = background_talkers
 
     @atomic
@@ -105,18 +139,93 @@ class CohortNormalizer(TalkerClassifierMixin, MetaEstimatorMixin, BaseEstimator)
         self.estimator_ = fit_system(self.estimator, X, y)
         modelled = self.estimator_.classes_
         is_cohort = is_listed if is_listed.any() else np.ones(len(y), bool)
-        self.classes_ = modelled[~np.isin(modelled, y[is_listed])]
-        self.cohort_ = modelled[np.isin(modelled, y[is_cohort])]
+        self.classes_ = modelled[~is_among(modelled, self.background_talkers)]
+        self.cohort_ = modelled[is_among(modelled, y[is_cohort])]
         if len(self.cohort_) < 2:
             raise ValueError(
                 "A cohort needs at least 2 talkers with models, but it has "
                 f"{len(self.cohort_)} class(es). List its talkers in this normaliser's "
                 "background_talkers, not in its estimator's."
             )
-        scores, _ = self._raw_scores(take(X, np.flatnonzero(is_cohort)))
-        is_impostor = y[is_cohort, None] != self.classes_
-        self.impostor_means_ = scores.mean(axis=0, where=is_impostor)
-        self.impostor_variances_ = scores.var(axis=0, where=is_impostor)
+        if self.method != "t":
+            speech = take(X, np.flatnonzero(is_cohort))
+            self.cohort_speech_ = keep_speech(final_input(self.estimator_, speech))
+            self.cohort_labels_ = y[is_cohort]
+            self._score_cohort_speech()
+        return self
+
+    @atomic
+    def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
+        """Update known talkers and add new ones.
+
+        The first call is a `fit`. After it nobody joins the cohort, and utterances of
+        `background_talkers` are ignored. Z-norm scores the cohort's speech again on
+        each call, so add many talkers at once.
+
+        Parameters
+        ----------
+        X : list or array of n_utterances
+            The new utterances.
+        y : array-like of shape (n_utterances,)
+            Who spoke each.
+        classes : None
+            Ignored: a talker joins `classes_` with their first utterance.
+
+        Returns
+        -------
+        self : object
+            The updated normaliser.
+        """
+        if not hasattr(self, "classes_"):
+            return self.fit(X, y)
+        X = as_items(X, self)
+        y = check_labels(y, len(X))
+        rows = np.flatnonzero(~is_among(y, self.background_talkers))
+        if len(rows):
+            self.estimator_ = with_talkers(self.estimator_, take(X, rows), y[rows])
+            modelled = self.estimator_.classes_
+            self.classes_ = modelled[~is_among(modelled, self.background_talkers)]
+            if hasattr(self, "cohort_speech_"):
+                self._score_cohort_speech()
+        return self
+
+    @atomic
+    def forget(self, talker: Any) -> Self:
+        """Remove a talker's model and speech, also from the cohort.
+
+        Parameters
+        ----------
+        talker : label
+            One of `classes_` or `cohort_`.
+
+        Returns
+        -------
+        self : object
+            The updated normaliser.
+        """
+        check_is_fitted(self)
+        try:
+            self.estimator_ = without_talker(self.estimator_, talker)
+        except UnknownTalkerError:  # the estimator's own background gives only speech
+            if talker not in list(getattr(self, "cohort_labels_", ())):
+                raise
+        kept = self.classes_ != talker
+        self.classes_ = self.classes_[kept]
+        if talker in self.cohort_.tolist() and len(self.cohort_) <= 2:
+            warnings.warn(
+                "The cohort is down to fewer than 2 talkers, too few to normalise "
+                "scores. Fit again with more.",
+                stacklevel=3,
+            )
+        self.cohort_ = self.cohort_[self.cohort_ != talker]
+        if hasattr(self, "cohort_speech_"):
+            self.impostor_means_ = self.impostor_means_[kept]
+            self.impostor_variances_ = self.impostor_variances_[kept]
+            rows = np.flatnonzero(self.cohort_labels_ != talker)
+            if len(rows) < len(self.cohort_labels_):
+                self.cohort_speech_ = take(self.cohort_speech_, rows)
+                self.cohort_labels_ = self.cohort_labels_[rows]
+                self._score_cohort_speech()
         return self
 
     def score_samples(self, X: Any) -> np.ndarray:
@@ -133,25 +242,34 @@ class CohortNormalizer(TalkerClassifierMixin, MetaEstimatorMixin, BaseEstimator)
             Normalised scores, in `classes_` order.
         """
         check_is_fitted(self)
-        scores, of_cohort = self._raw_scores(as_items(X, self))
-        z = _standardize(scores, self.impostor_means_, self.impostor_variances_)
-        is_member = self.classes_[:, None] != self.cohort_
-        t = _standardize(scores, *cohort_moments(of_cohort, is_member))
-        return {"z": z, "t": t, "s": (z + t) / 2}[self.method]
+        check_rules(self)
+        if self.method != "t" and not hasattr(self, "cohort_speech_"):
+            raise ValueError(
+                f"method={self.method!r} needs the cohort's speech, which a fit with "
+                "method='t' does not keep. Fit again."
+            )
+        raw = self.estimator_.score_samples(as_items(X, self))
+        scores, moments = self._columns(raw, self.classes_), []
+        if self.method != "t":
+            moments.append((self.impostor_means_, self.impostor_variances_))
+        if self.method != "z":
+            of_cohort = self._columns(raw, self.cohort_)
+            moments.append(
+                t_norm_moments(of_cohort, self.cohort_, self.classes_, self.top_k)
+            )
+        return np.mean([standardize(scores, *pair) for pair in moments], axis=0)
 
-    def _raw_scores(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
-        """Return the scores of the enrolled talkers, and those of the cohort."""
-        scores, modelled = self.estimator_.score_samples(X), self.estimator_.classes_
-        enrolled, cohort = (
-            np.isin(modelled, self.classes_),
-            np.isin(modelled, self.cohort_),
+    def _columns(self, scores: np.ndarray, talkers: np.ndarray) -> np.ndarray:
+        """Pick some talkers' scores from those of all the estimator's."""
+        return scores[:, is_among(self.estimator_.classes_, talkers)].astype(float)
+
+    def _score_cohort_speech(self) -> None:
+        scores = np.empty((0, len(self.classes_)))
+        if len(self.cohort_labels_):
+            speech = restore_speech(self.cohort_speech_)
+            raw = final_scorer(self.estimator_).score_samples(speech)
+            scores = self._columns(raw, self.classes_)
+        is_impostor = self.cohort_labels_[:, None] != self.classes_
+        self.impostor_means_, self.impostor_variances_ = z_norm_moments(
+            scores, is_impostor, self.top_k
         )
-        return scores[:, enrolled], scores[:, cohort]
-
-
-def _standardize(
-    scores: np.ndarray, means: np.ndarray, variances: np.ndarray
-) -> np.ndarray:
-    # A cohort of one, or of identical scores, can centre but not scale.
-    has_spread = variances > 1e-12 * means**2
-    return (scores - means) / np.sqrt(np.where(has_spread, variances, 1))

@@ -3,17 +3,14 @@
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
-from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted
 
 from .._core import atomic, check_labels, forget_fit, is_among
 from ._background import TALKERS, check_background
-from ._base import TalkerClassifierMixin, all_but
-from ._rows import check_rows, make_room, sum_by_talker, unit_rows
+from ._rows import RowScorer, check_rows, make_room, sum_by_talker, unit_rows
 
 
-class CosineClassifier(TalkerClassifierMixin, BaseEstimator):
+class CosineClassifier(RowScorer):
     """Score embeddings by their cosine with each talker's mean direction.
 
     A talker is the sum of their rows, each first scaled to unit length. One float32
@@ -23,7 +20,7 @@ class CosineClassifier(TalkerClassifierMixin, BaseEstimator):
     ----------
     background_talkers : list, default=None
         Labels in `y` that are not enrolled. They serve to train the earlier steps of
-        a pipeline.
+        a pipeline. A label that matches nobody is an error.
 
     Attributes
     ----------
@@ -55,6 +52,7 @@ class CosineClassifier(TalkerClassifierMixin, BaseEstimator):
     array([[0.6, 0.8]], dtype=float32)
     """
 
+    _per_talker = ("sums_", "norms_")
     _rules: ClassVar = {"background_talkers": TALKERS}
 
     def __init__(self, *, background_talkers: Any = None) -> None:
@@ -116,26 +114,6 @@ class CosineClassifier(TalkerClassifierMixin, BaseEstimator):
         self._enroll(X, check_labels(y, len(X)), sample_weight)
         return self
 
-    @atomic
-    def forget(self, talker: Any) -> Self:
-        """Remove a talker and their sum.
-
-        Parameters
-        ----------
-        talker : label
-            One of `classes_`.
-
-        Returns
-        -------
-        self : object
-            The updated classifier.
-        """
-        check_is_fitted(self)
-        kept = all_but(self.classes_, talker)
-        self.classes_ = self.classes_[kept]
-        self.sums_, self.norms_ = self.sums_[kept], self.norms_[kept]
-        return self
-
     def score_samples(self, X: Any) -> np.ndarray:
         """Score each utterance against each talker.
 
@@ -164,11 +142,6 @@ class CosineClassifier(TalkerClassifierMixin, BaseEstimator):
         added += sums[places]
         sums[places], norms[places] = added, np.linalg.norm(added, axis=1)
         self.classes_, self.sums_, self.norms_ = classes, sums, norms
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.three_d_array = False
-        return tags
 
 
 def _check_weights(sample_weight: Any, n_rows: int) -> np.ndarray:

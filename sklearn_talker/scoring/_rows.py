@@ -1,12 +1,47 @@
 """What scorers of embeddings share: one row an utterance, and one sum a talker."""
 
-from typing import Any
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import scipy.sparse
-from sklearn.utils.validation import validate_data
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._core import add_labels, as_items, describe
+from .._core import add_labels, as_items, atomic, describe
+from ._base import TalkerClassifierMixin, all_but
+
+
+class RowScorer(TalkerClassifierMixin, BaseEstimator):
+    """A scorer that keeps its talkers in arrays, with a row for each of `classes_`."""
+
+    #: The names of those arrays.
+    _per_talker: ClassVar[tuple[str, ...]]
+
+    @atomic
+    def forget(self, talker: Any) -> Self:
+        """Remove a talker and their voiceprint.
+
+        Parameters
+        ----------
+        talker : label
+            One of `classes_`.
+
+        Returns
+        -------
+        self : object
+            The updated classifier.
+        """
+        check_is_fitted(self)
+        kept = all_but(self.classes_, talker)
+        for name in ("classes_", *self._per_talker):
+            setattr(self, name, getattr(self, name)[kept])
+        return self
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.three_d_array = False
+        return tags
 
 
 def check_rows(estimator: Any, X: Any, *, reset: bool) -> np.ndarray:

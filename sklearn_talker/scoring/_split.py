@@ -1,15 +1,25 @@
 """Cross-validation with impostors whom the models have never heard."""
 
 from collections.abc import Collection, Iterator
-from numbers import Integral
-from typing import Any, ClassVar
+from copy import deepcopy
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.model_selection import BaseCrossValidator
-from sklearn.utils import check_consistent_length, check_random_state, check_scalar
+from sklearn.utils import check_consistent_length, check_random_state
 
-from .._core import check_labels, is_among, rows_by_talker
+from .._core import (
+    FLAG,
+    Rule,
+    check_labels,
+    check_rules,
+    integer,
+    is_among,
+    number,
+    rows_by_talker,
+)
+from ._background import TALKERS, check_listed
 
 
 class TalkerSplit(BaseCrossValidator):
@@ -31,11 +41,17 @@ class TalkerSplit(BaseCrossValidator):
         The share of talkers held out of each split, not counting the background. Any
         share above 0 holds out at least one.
     background_talkers : collection, default=None
-        Talkers who are always in training and never tested, whatever their days.
+        Talkers who are always in training and never tested, whatever their days. A
+        label that matches nobody is an error.
     shuffle : bool, default=False
         Deal talkers, and utterances or days, at random rather than in order.
     random_state : int, RandomState or None, default=None
         Seeds the shuffle.
+
+    See Also
+    --------
+    eer_scorer : Scores the splits, with the held-out talkers as impostors.
+    sklearn.model_selection.StratifiedKFold : Splits with no unheard impostors.
 
     Examples
     --------
@@ -51,6 +67,18 @@ class TalkerSplit(BaseCrossValidator):
     # Receive `groups` under metadata routing without being asked, as GroupKFold does.
     __metadata_request__split: ClassVar = {"groups": True}
 
+    _rules: ClassVar = {
+        "n_splits": integer(2),
+        "impostor_share": Rule(
+            "a number in [0, 1)", lambda v: number().allows(v) and v < 1
+        ),
+        "background_talkers": TALKERS,
+        "shuffle": FLAG,
+    }
+
+    #: Whether `clone` made it, in which case it may split a fold of an outer split.
+    _is_clone = False
+
     def __init__(
         self,
         n_splits: int = 5,
@@ -60,11 +88,6 @@ class TalkerSplit(BaseCrossValidator):
         shuffle: bool = False,
         random_state: int | np.random.RandomState | None = None,
     ) -> None:
-        check_scalar(n_splits, "n_splits", Integral, min_val=2)
-        if not 0 <= impostor_share < 1:
-            raise ValueError(
-                f"impostor_share must be from 0 to below 1, got {impostor_share!r}."
-            )
         if random_state is not None and not shuffle:
             raise ValueError("random_state has no effect unless shuffle=True.")
         self.n_splits = n_splits
@@ -72,6 +95,12 @@ class TalkerSplit(BaseCrossValidator):
         self.background_talkers = background_talkers
         self.shuffle = shuffle
         self.random_state = random_state
+        check_rules(self)
+
+    def __sklearn_clone__(self) -> Self:
+        twin = deepcopy(self)
+        twin._is_clone = True
+        return twin
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
         """Return the number of splits.
@@ -108,6 +137,7 @@ class TalkerSplit(BaseCrossValidator):
             Rows of `X`, in rising order.
         """
         y = check_labels(y, len(X))
+        check_listed(self.background_talkers, y, is_fold=self._is_clone)
         rng = check_random_state(self.random_state)
         days = _number_days(y, groups)
         is_background = is_among(y, self.background_talkers)

@@ -1,5 +1,7 @@
 """Cohort normalisation, calibration and fusion."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,6 +10,7 @@ from sklearn.base import BaseEstimator
 from sklearn.model_selection import GridSearchCV, GroupKFold
 
 import sklearn_talker as st
+from sklearn_talker.scoring import cohort_moments
 
 TALKERS = np.array(list("abcdefgh"))
 
@@ -23,22 +26,46 @@ def classifier(**options):
     return st.VerificationClassifier(st.GMM(1), **options)
 
 
+@pytest.mark.parametrize("top_k", [None, 3, 7, 99])
 @pytest.mark.parametrize("cohort", [None, list("defgh")])
 @pytest.mark.parametrize("method", ["z", "t", "s"])
-def test_normalised_scores_match_their_definition(data, method, cohort):
+def test_normalised_scores_match_their_definition(data, method, cohort, top_k):
     X, y = data
-    normalizer = st.CohortNormalizer(classifier(), method, background_talkers=cohort)
+    normalizer = st.CohortNormalizer(
+        classifier(), method, top_k=top_k, background_talkers=cohort
+    )
     scores = normalizer.fit(X, y).score_samples(X)
     assert_array_equal(normalizer.classes_, TALKERS[:3] if cohort else TALKERS)
     raw = classifier().fit(X, y).score_samples(X)
     for j, talker in enumerate(normalizer.classes_):
         others = [t for t in cohort or TALKERS if t != talker]
-        speech, models = raw[np.isin(y, others), j], raw[:, np.isin(TALKERS, others)]
+        speech = -np.sort(-raw[np.isin(y, others), j])[:top_k]
+        models = -np.sort(-raw[:, np.isin(TALKERS, others)])[:, :top_k]
         z = (raw[:, j] - speech.mean()) / speech.std()
         t = (raw[:, j] - models.mean(axis=1)) / models.std(axis=1)
         assert_allclose(
             scores[:, j], {"z": z, "t": t, "s": (z + t) / 2}[method], atol=1e-4
         )
+
+
+def test_cohort_moments_take_any_weights(rng):
+    scores, weights = rng.normal(size=(3, 4)), np.array([[0.1, 0, 0.2, 0.05], [0] * 4])
+    means, variances = cohort_moments(scores, weights)
+    mean = np.average(scores, 1, weights[0])
+    assert_allclose(means[:, 0], mean)
+    spread = np.average((scores - mean[:, None]) ** 2, 1, weights[0])
+    assert_allclose(variances[:, 0], spread)
+    assert_array_equal([means[:, 1], variances[:, 1]], 0)
+    assert_array_equal(
+        cohort_moments(scores[:, :0], weights[:, :0]), np.zeros((2, 3, 2))
+    )
+
+
+def test_t_norm_keeps_no_speech_and_cannot_become_z_norm(data):
+    normalizer = st.CohortNormalizer(classifier(), "t").fit(*data)
+    assert data[0][0].tobytes() not in pickle.dumps(normalizer)
+    with pytest.raises(ValueError, match="Fit again"):
+        normalizer.set_params(method="z").score_samples(data[0])
 
 
 def test_a_cohort_without_models_is_refused(data):
