@@ -37,13 +37,15 @@ def train_codebook(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
     """Return the origin, codebook, labels and iterations of LBG on the batch.
 
-    `estimator` gives `n_codewords`, `max_iter`, `tol` and `random_state`.
+    `estimator` gives `n_codewords`, `max_iter`, `tol` and `random_state`, and is given
+    its training curve, as `distortion_curve_`.
     """
     require_frames(estimator, batch, estimator.n_codewords, "codewords")
     origin, _ = robust_moments(batch.dense_frames())
     rng = check_random_state(estimator.random_state)
     noise = rng.standard_normal((estimator.n_codewords, batch.n_features))
-    codebook, labels, n_iter = lbg(
+    codebook, labels, curve = lbg(
         batch.centered(origin), noise, estimator.max_iter, float(estimator.tol)
     )
-    return origin, codebook + origin, labels, n_iter
+    estimator.distortion_curve_ = curve
+    return origin, codebook + origin, labels, len(curve)

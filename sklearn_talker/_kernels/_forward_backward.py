@@ -7,6 +7,9 @@ from ._jit import fast_exp, kernel, larger
 # No state is less likely than this beside the best, so a step never sums to zero.
 _LOWEST_LOG_RATIO = np.float32(-300)
 
+# Forward probabilities are rescaled below this, far short of underflow.
+_LOWEST_SCALE = 1e-30
+
 
 @kernel
 def forward_backward(
@@ -28,9 +31,8 @@ def forward_backward(
     transitions = np.zeros((n_states, n_states))
     for i in range(len(totals)):
         start, length = offsets[i], offsets[i + 1] - offsets[i]
-        # Both are rescaled at each frame so that a row of alpha sums to 1.
         density, totals[i] = _densities(emissions, start, length)
-        alpha, product = np.empty((length, n_states)), 1.0
+        alpha = np.empty((length, n_states))
         for t in range(length):
             scale = 0.0
             for j in range(n_states):
@@ -39,14 +41,12 @@ def forward_backward(
                     arriving += alpha[np.uint64(t - 1), k] * transmat[k, j]
                 alpha[t, j] = arriving * density[j, t]
                 scale += alpha[t, j]
-            inverse = 1 / scale
-            for j in range(n_states):
-                alpha[t, j] *= inverse
-                density[j, t] *= inverse
-            product *= scale
-            if product < 1e-100 or t == length - 1:  # few logarithms, and no underflow
-                totals[i] += np.log(product)
-                product = 1.0
+            # Rescaling is slow, so it waits. The last row of alpha must sum to 1.
+            if scale < _LOWEST_SCALE or t == length - 1:
+                totals[i] += np.log(scale)
+                for j in range(n_states):
+                    alpha[t, j] /= scale
+                    density[j, t] /= scale
         if backward:
             _backward(alpha, density, transmat, start, occupancy, transitions)
     return totals, occupancy, transitions

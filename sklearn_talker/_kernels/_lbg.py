@@ -78,27 +78,26 @@ def hard_moments(
 @kernel
 def lbg(
     frames: np.ndarray, noise: np.ndarray, max_iter: int, tol: float
-) -> tuple[np.ndarray, np.ndarray, int]:
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Grow a codebook by splitting, with Lloyd iterations at each size.
 
     `noise`, of shape (n_codewords, n_features), gives the direction of each split.
-    Returns the codebook, each frame's label, and the iterations at the last size.
+    Returns the codebook, each frame's label, and the mean distortion at each iteration
+    of the last size.
     """
     n_codewords = len(noise)
     codebook = np.zeros(noise.shape, np.float32)
     labels = np.zeros(len(frames), np.int32)
-    _move_codewords(frames, labels, codebook[:1], noise)
-    size, n_iter = 1, 1
+    size, curve = 1, [_move_codewords(frames, labels, codebook[:1], noise)]
     while size < n_codewords:
         size = min(2 * size, n_codewords)
-        previous = np.inf
-        for n_iter in range(1, max_iter + 1):  # noqa: B007
-            distortion = _move_codewords(frames, labels, codebook[:size], noise)
+        curve.clear()
+        for i in range(max_iter):
+            curve.append(_move_codewords(frames, labels, codebook[:size], noise))
             labels = nearest(frames, codebook[:size], 1)[0][0]
-            if distortion >= previous * (1 - tol):
+            if i and curve[i] >= curve[i - 1] * (1 - tol):
                 break
-            previous = distortion
-    return codebook, labels, n_iter
+    return codebook, labels, np.array(curve) / len(frames)
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""Paths through sub-word units."""
+"""Paths through the states and units of an HMM."""
 
 from itertools import pairwise
 from typing import NamedTuple
@@ -9,7 +9,13 @@ from ._base import Statistics, equal_parts
 
 
 class Alignment(NamedTuple):
-    """One utterance's best path through the units of a `SubwordHMM`.
+    """One utterance's best path through an HMM, as segments and frame by frame.
+
+    A segment is one unit of a `SubwordHMM`, or one stay in a state of the other HMMs.
+
+    See Also
+    --------
+    AlignmentDisplay : Draws it over a spectrogram.
 
     Examples
     --------
@@ -22,11 +28,17 @@ class Alignment(NamedTuple):
     """
 
     units: np.ndarray
-    """The name of each segment's unit; shape (n_segments,)."""
+    """The name of each segment's unit, or its state's number; shape (n_segments,)."""
     boundaries: np.ndarray
     """Segment ``i`` spans frames ``boundaries[i]:boundaries[i + 1]``."""
     states: np.ndarray
-    """Each frame's state within its unit, from 0; shape (n_frames,)."""
+    """Each frame's state, counted within its unit if it has one; shape (n_frames,)."""
+
+    @classmethod
+    def of_states(cls, states: np.ndarray) -> "Alignment":
+        """Make a segment of each run in a path of states."""
+        starts = np.flatnonzero(np.diff(states, prepend=-1))
+        return cls(states[starts], np.append(starts, len(states)), states)
 
 
 class Paths(NamedTuple):

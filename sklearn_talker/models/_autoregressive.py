@@ -1,7 +1,7 @@
 """The mixture autoregressive HMM of Poritz and Tishby."""
 
-import warnings
 from typing import Any, ClassVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -10,14 +10,22 @@ from .._kernels import cepstra, levinson, mixture_emissions
 from ._base import Statistics, probabilities
 from ._markov import MarkovModel
 
+#: How far rounding may have moved each lag, as a share of lag 0. Single precision is
+#: well within it, and so is text with four decimals.
+_ROUNDING = 5e-5
+
+#: Every iteration and every talker's model needs the same lags of a batch.
+_PREPARED: WeakKeyDictionary[Batch, np.ndarray] = WeakKeyDictionary()
+
 
 class AutoregressiveHMM(MarkovModel):
     """A fully connected HMM whose states are mixtures of all-pole filters.
 
-    It takes the frames of `Autocorrelation`. A filter gives a frame the log density
-    ``-n_samples / 2 * (log(2 * pi) + ratio)``, where ``ratio`` is the energy that the
-    filter leaves over the energy that the frame's own best filter would. The score is
-    the forward log-likelihood per frame.
+    It takes the frames of `Autocorrelation`, and refuses any that no signal could have
+    as its autocorrelation, such as cepstra or lags with `Deltas`. A filter gives a
+    frame the log density ``-n_samples / 2 * (log(2 * pi) + ratio)``, where ``ratio`` is
+    the energy that the filter leaves over the energy that the frame's own best filter
+    would. The score is the forward log-likelihood per frame.
 
     Parameters
     ----------
@@ -29,18 +37,51 @@ class AutoregressiveHMM(MarkovModel):
         Independent samples that a frame stands for. Fewer than its length, since
         frames are windowed and overlap; lower values share frames more softly.
     init : {"lbg", "uniform"}, default="lbg"
-        As for `ErgodicHMM`; "lbg" clusters the frames' cepstra.
-    max_iter, tol, random_state, verbose
-        As for `GMM`.
+        "lbg" clusters the frames' cepstra into states, and each state into mixtures.
+        "uniform" cuts each utterance into one equal part for each filter.
+    max_iter : int, default=100
+        Most Baum-Welch iterations.
+    tol : float, default=0.005
+        Training stops when the log-likelihood per frame gains less. With 0, it runs
+        all `max_iter` iterations.
+    random_state : int, RandomState instance or None, default=0
+        Seeds the first clustering.
+    verbose : bool, default=False
+        Whether to show a progress bar.
 
     Attributes
     ----------
-    startprob_, transmat_, weights_
-        As for `ErgodicHMM`.
+    startprob_ : ndarray of shape (n_states,)
+        Probabilities of the first state.
+    transmat_ : ndarray of shape (n_states, n_states)
+        Probabilities of moving from a row's state to a column's.
+    weights_ : ndarray of shape (n_states, n_mixtures)
+        Mixture weights.
     filters_ : ndarray of shape (n_states, n_mixtures, order + 1)
         Inverse filters ``[1, a1, ..., ap]``.
-    log_likelihood_, n_iter_, converged_, n_features_in_
-        As for `GMM`.
+    log_likelihood_curve_ : ndarray of shape (n_iter_,)
+        The log-likelihood per training frame, before each update of `fit`.
+    log_likelihood_ : float
+        The last of those.
+    n_iter_ : int
+        Iterations run.
+    converged_ : bool
+        Whether the last one gained less than `tol`.
+    n_features_in_ : int
+        Lags a frame.
+
+    See Also
+    --------
+    Autocorrelation : Makes the frames that this model takes.
+    ErgodicHMM : The same chain, with Gaussian mixtures of any features.
+
+    References
+    ----------
+    .. [1] A. B. Poritz, "Linear Predictive Hidden Markov Models and the Speech Signal",
+       Proc. ICASSP, 1982.
+    .. [2] N. Z. Tishby, "On the Application of Mixture AR Hidden Markov Models to Text
+       Independent Speaker Recognition", IEEE Transactions on Signal Processing 39(3),
+       1991.
 
     Examples
     --------
@@ -114,15 +155,41 @@ class AutoregressiveHMM(MarkovModel):
 
 def _unit_residual_lags(batch: Batch) -> np.ndarray:
     """Return (n_lags, n_frames) lags, scaled so that each frame's residual is 1."""
+    if batch in _PREPARED:
+        return _PREPARED[batch]
     lags = np.array(batch.dense_frames().T, float, order="C")
     peak = np.abs(lags).max(axis=0)
-    if (peak > 1.001 * lags[0]).any():
-        warnings.warn(
-            "These frames are not autocorrelations, since lag 0 is not their largest. "
-            "AutoregressiveHMM takes the output of Autocorrelation, without Deltas.",
-            stacklevel=2,
-        )
     lags /= np.where(peak > 0, peak, 1)
-    lags[0] = 1
+    is_valid = _is_autocorrelation(lags)
+    if not is_valid.all():
+        first = int(batch.offsets.searchsorted(is_valid.argmin(), "right")) - 1
+        raise ValueError(
+            f"The {batch.name(first)} has frames that are not autocorrelations. "
+            "AutoregressiveHMM takes the output of Autocorrelation as it is: not "
+            "cepstra, and with no Deltas or normalising after it."
+        )
+    lags[0] = 1  # silence counts as white noise
     # Lags stored in single precision cannot show a smaller residual.
-    return lags / np.maximum(levinson(lags)[1], 1e-6)
+    lags /= np.maximum(levinson(lags)[1], 1e-6)
+    _PREPARED[batch] = lags
+    return lags
+
+
+def _is_autocorrelation(lags: np.ndarray) -> np.ndarray:
+    """Tell which columns have a Toeplitz matrix with no negative eigenvalue.
+
+    That is so if Schur's recursion leaves a positive residual at every order. Lag 0
+    first gains as much as rounding can take from an eigenvalue, so that tones pass.
+    """
+    backward, forward = lags.copy(), lags[1:]
+    backward[0] += 2 * len(lags) * _ROUNDING
+    is_valid = backward[0] > 0
+    with np.errstate(all="ignore"):  # only in columns that have already failed
+        while len(forward):
+            backward, reflection = backward[: len(forward)], forward[0] / backward[0]
+            is_valid &= np.abs(reflection) < 1
+            backward, forward = (
+                backward - reflection * forward,
+                forward[1:] - reflection * backward[1:],
+            )
+    return is_valid

@@ -2,6 +2,7 @@
 
 import warnings
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from functools import reduce
 from operator import add
 from types import SimpleNamespace
@@ -68,8 +69,11 @@ class TalkerModel(DensityMixin, BaseEstimator, ABC):
         """Return what to subtract from the scores of other models."""
         return self._score(batch)
 
+    def _accumulate(self, blocks: Iterable[Batch]) -> Statistics:
+        return reduce(add, thread_map(self._expect, blocks))
+
     def _update(self, batch: Batch) -> None:
-        self.statistics_ += reduce(add, thread_map(self._expect, batch.blocks()))
+        self.statistics_ += self._accumulate(batch.blocks())
         self._maximize()
 
     def _check(self, X: Any, *, reset: bool = False) -> Batch:
@@ -109,8 +113,9 @@ class TalkerModel(DensityMixin, BaseEstimator, ABC):
 
         Parameters
         ----------
-        X : list or array
-            The utterances, as for `fit`.
+        X : list of Utterance or 2-D array, or array of shape (n, n_frames, n_features)
+            The utterances, as frames. Models that ignore time order also take a 2-D
+            array, whose rows are one-frame utterances.
         y : None
             Ignored.
 
@@ -129,8 +134,9 @@ class TalkerModel(DensityMixin, BaseEstimator, ABC):
 
         Parameters
         ----------
-        X : list or array
-            The utterances, as for `fit`.
+        X : list of Utterance or 2-D array, or array of shape (n, n_frames, n_features)
+            The utterances, as frames. Models that ignore time order also take a 2-D
+            array, whose rows are one-frame utterances.
 
         Returns
         -------
@@ -144,8 +150,9 @@ class TalkerModel(DensityMixin, BaseEstimator, ABC):
 
         Parameters
         ----------
-        X : list or array
-            The utterances, as for `fit`.
+        X : list of Utterance or 2-D array, or array of shape (n, n_frames, n_features)
+            The utterances, as frames. Models that ignore time order also take a 2-D
+            array, whose rows are one-frame utterances.
         y : None
             Ignored.
 
@@ -183,17 +190,18 @@ class IterativeModel(TalkerModel):
     def _fit(self, batch: Batch) -> None:
         self._initialize(batch, check_random_state(self.random_state))
         blocks = list(batch.blocks())
-        self.log_likelihood_ = -np.inf
+        curve = [-np.inf]
         name = type(self).__name__
-        steps = range(1, self.max_iter + 1)
-        for step in tqdm(steps, name, leave=False) if self.verbose else steps:
-            self.statistics_ = reduce(add, thread_map(self._expect, blocks))
+        steps = range(self.max_iter)
+        for _ in tqdm(steps, name, leave=False) if self.verbose else steps:
+            self.statistics_ = self._accumulate(blocks)
             self._maximize()
-            previous, self.n_iter_ = self.log_likelihood_, step
-            self.log_likelihood_ = self.statistics_.log_likelihood / batch.n_frames
-            self.converged_ = bool(self.log_likelihood_ - previous < self.tol)
+            curve.append(float(self.statistics_.log_likelihood / batch.n_frames))
+            self.converged_ = bool(curve[-1] - curve[-2] < self.tol)
             if self.converged_ and self.tol > 0:
                 break
+        self.log_likelihood_curve_ = np.array(curve[1:])
+        self.log_likelihood_, self.n_iter_ = curve[-1], len(curve) - 1
         if not self.converged_ and self.tol > 0:
             warnings.warn(
                 f"{name} was still improving after max_iter={self.max_iter} "

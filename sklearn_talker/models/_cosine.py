@@ -21,6 +21,11 @@ class CosineModel(TalkerModel):
     n_features_in_ : int
         Features a frame.
 
+    See Also
+    --------
+    GMM : Models the frames themselves, and not only their mean.
+    PLDAClassifier : Scores embeddings by what varies within and between talkers.
+
     Examples
     --------
     >>> import numpy as np

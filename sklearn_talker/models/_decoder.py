@@ -1,6 +1,8 @@
 """Search of a trained set of sub-word units, with or without the words."""
 
 from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,7 +11,6 @@ from .._core import Batch
 from .._kernels import Network, Transitions, viterbi
 from ..io import Lexicon
 from ._alignment import Paths
-from ._gaussian import GaussianModel
 from ._grammar import (
     ANY_UNIT,
     Variants,
@@ -26,60 +27,66 @@ MAX_PROMPT_CELLS = 2**28
 Route = tuple[Network, Any]
 
 
-class UnitDecoder(GaussianModel):
-    """The half of `SubwordHMM` that finds paths; the other half trains."""
+def best_paths(
+    emissions: np.ndarray,
+    offsets: np.ndarray,
+    routes: Iterable[Route],
+    transitions: Transitions,
+    *,
+    trace: bool,
+) -> tuple[np.ndarray, Paths]:
+    """Return each utterance's best log-likelihood and, if `trace`, its path.
 
-    units: str
-    bigram: bool
-    skip_probability: float
-    unseen_phones: str
+    An utterance with no route, or too short for it, gets minus infinity.
+    """
+    totals = np.full(len(offsets) - 1, -np.inf)
+    path = np.full((2, offsets[-1] if trace else 0), -1, np.int32)
+    for network, which in routes:
+        starts, stops = offsets[:-1][which], offsets[1:][which]
+        totals[which] = viterbi(emissions, starts, stops, network, transitions, path)
+    return totals, Paths(path[0], path[1] > 0)
 
-    units_: np.ndarray
-    lexicon_: Lexicon
-    pause_: int
-    stay_: np.ndarray
-    bigram_: np.ndarray
-    is_trained_: np.ndarray
 
-    def _search(
-        self, batch: Batch, routes: list[Route], *, trace: bool = False
-    ) -> tuple[np.ndarray, Paths]:
-        """Return each best path's log-likelihood and, if `trace`, the paths."""
-        emissions = self._log_emissions(batch)
-        skip = float(np.log(self.skip_probability))
-        transitions = Transitions(np.log(self.stay_), np.log1p(-self.stay_), skip)
-        totals = np.full(len(batch), -np.inf)
-        path = np.full((2, batch.n_frames if trace else 0), -1, np.int32)
-        for network, which in routes:
-            starts, stops = batch.offsets[:-1][which], batch.offsets[1:][which]
-            totals[which] = viterbi(
-                emissions, starts, stops, network, transitions, path
-            )
-        return totals, Paths(path[0], path[1] > 0)
+@dataclass(frozen=True)
+class Grammar:
+    """The runs of units that an utterance may be. It knows nothing of their sound."""
 
-    def _free_routes(self, *, bigram: bool) -> list[Route]:
-        units = tuple(np.flatnonzero(self.is_trained_).tolist())
-        network = bigram_loop(units, self.bigram_) if bigram else unit_loop(units)
-        return [(network, slice(None))]
+    names: np.ndarray  # (n_units,)
+    is_trained: np.ndarray  # (n_units,)
+    n_states: int
+    lexicon: Lexicon
+    pause: int
+    allows_unseen: bool  # whether any unit may play a phone that was not trained
+    is_learned: bool  # whether the lexicon came from training tokens
 
-    def _prompt_routes(
+    @property
+    def trained(self) -> tuple[int, ...]:
+        """The numbers of the units that training saw."""
+        return tuple(np.flatnonzero(self.is_trained).tolist())
+
+    def free(self, bigram: np.ndarray | None = None) -> Network:
+        """Allow any run of trained units: equally likely, or by their `bigram`."""
+        if bigram is None:
+            return unit_loop(self.trained)
+        return bigram_loop(self.trained, bigram)
+
+    def prompted(
         self, batch: Batch, *, training: bool = False, lenient: bool = False
     ) -> list[Route]:
         """Route utterances through their words; if `lenient`, just those that can."""
         groups = defaultdict(list)
-        for i, words in enumerate(words_of(batch, self.lexicon_)):
-            if not lenient or all(word in self.lexicon_ for word in words):
+        for i, words in enumerate(words_of(batch, self.lexicon)):
+            if not lenient or all(word in self.lexicon for word in words):
                 groups[words].append(i)
-        trained = tuple(np.flatnonzero(self.is_trained_).tolist())
-        numbers = {name: unit for unit, name in enumerate(self.units_.tolist())}
+        numbers = {name: unit for unit, name in enumerate(self.names.tolist())}
         if not training:
-            numbers = {name: u for name, u in numbers.items() if self.is_trained_[u]}
-        routes = []
+            numbers = {name: u for name, u in numbers.items() if self.is_trained[u]}
+        routes, trained = [], self.trained
         for words, which in groups.items():
             name = batch.name(which[0])
             spelling = tuple(self._spell(word, numbers, name) for word in words)
-            network = prompt_network(spelling, self.pause_, trained)
-            n_states = len(network.units) * self.stay_.shape[1]
+            network = prompt_network(spelling, self.pause, trained)
+            n_states = len(network.units) * self.n_states
             if n_states * batch.lengths[which].max() > MAX_PROMPT_CELLS:
                 raise ValueError(
                     f"The {name}, with {len(words)} words, is too long to align: the "
@@ -90,10 +97,10 @@ class UnitDecoder(GaussianModel):
 
     def _spell(self, word: str, numbers: dict[str, int], utterance: str) -> Variants:
         """Return the word's variants, preferring those whose units all have numbers."""
-        variants = self._pronunciations(word, utterance)
+        variants = pronunciations(self.lexicon, word, utterance, self.is_learned)
         spelled = [tuple(numbers.get(p, ANY_UNIT) for p in v) for v in variants]
         complete = [variant for variant in spelled if ANY_UNIT not in variant]
-        if not complete and self.unseen_phones == "error":
+        if not complete and not self.allows_unseen:
             missing = [phone for phone in variants[0] if phone not in numbers]
             raise ValueError(
                 f"The word {word!r} in {utterance} needs the phones {missing}, which "
@@ -102,12 +109,16 @@ class UnitDecoder(GaussianModel):
             )
         return tuple(complete or spelled)
 
-    def _pronunciations(self, word: str, utterance: str) -> list[tuple[str, ...]]:
-        if word in self.lexicon_:
-            return self.lexicon_[word]
-        cause = (
-            "is not in the lexicon"
-            if self.units == "phone"
-            else "was never said in training, so acoustic units cannot spell it"
-        )
-        raise ValueError(f"The word {word!r} in {utterance} {cause}.")
+
+def pronunciations(
+    lexicon: Lexicon, word: str, utterance: str, is_learned: bool = False
+) -> list[tuple[str, ...]]:
+    """Look up a word of the named `utterance`, or say why it is missing."""
+    if word in lexicon:
+        return lexicon[word]
+    cause = (
+        "was never said in training, so acoustic units cannot spell it"
+        if is_learned
+        else "is not in the lexicon"
+    )
+    raise ValueError(f"The word {word!r} in {utterance} {cause}.")

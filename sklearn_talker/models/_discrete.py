@@ -30,17 +30,45 @@ class DiscreteHMM(MarkovModel):
         "lbg" clusters the histograms of short runs of frames. "uniform" is Matsui and
         Furui's start: each utterance is cut into one equal part for each state. That
         leaves the states alike and the first gains small, so use it with ``tol=0``.
-    max_iter, tol, random_state, verbose
-        As for `GMM`.
+    max_iter : int, default=100
+        Most Baum-Welch iterations.
+    tol : float, default=0.001
+        Training stops when the log-likelihood per frame gains less. With 0, it runs
+        all `max_iter` iterations.
+    random_state : int, RandomState instance or None, default=0
+        Seeds the first clustering.
+    verbose : bool, default=False
+        Whether to show a progress bar.
 
     Attributes
     ----------
-    startprob_, transmat_
-        As for `ErgodicHMM`.
+    startprob_ : ndarray of shape (n_states,)
+        Probabilities of the first state.
+    transmat_ : ndarray of shape (n_states, n_states)
+        Probabilities of moving from a row's state to a column's.
     emissionprob_ : ndarray of shape (n_states, n_codewords)
         Probability of each codeword in each state.
-    log_likelihood_, n_iter_, converged_, n_features_in_
-        As for `GMM`.
+    log_likelihood_curve_ : ndarray of shape (n_iter_,)
+        The log-likelihood per training frame, before each update of `fit`.
+    log_likelihood_ : float
+        The last of those.
+    n_iter_ : int
+        Iterations run.
+    converged_ : bool
+        Whether the last one gained less than `tol`.
+    n_features_in_ : int
+        Codewords.
+
+    See Also
+    --------
+    FuzzyQuantizer : Makes the frames that this model takes.
+    ErgodicHMM : The same chain, with Gaussian mixtures.
+
+    References
+    ----------
+    .. [1] T. Matsui and S. Furui, "Comparison of Text-Independent Speaker Recognition
+       Methods Using VQ-Distortion and Discrete/Continuous HMM's", IEEE Transactions
+       on Speech and Audio Processing 2(3), 1994.
 
     Examples
     --------

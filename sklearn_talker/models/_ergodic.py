@@ -25,8 +25,17 @@ class ErgodicHMM(GaussianModel, MarkovModel):
         "lbg" clusters the frames into states, and each state into mixtures. "uniform"
         is Matsui and Furui's start: each utterance is cut into one equal part for each
         Gaussian. Transitions start equal.
-    variance_floor, max_iter, tol, random_state, verbose
-        As for `GMM`.
+    variance_floor : float, default=0.001
+        The least variance, as a fraction of that feature's variance in training.
+    max_iter : int, default=100
+        Most Baum-Welch iterations.
+    tol : float, default=0.005
+        Training stops when the log-likelihood per frame gains less. With 0, it runs
+        all `max_iter` iterations.
+    random_state : int, RandomState instance or None, default=0
+        Seeds the first clustering.
+    verbose : bool, default=False
+        Whether to show a progress bar.
 
     Attributes
     ----------
@@ -38,8 +47,30 @@ class ErgodicHMM(GaussianModel, MarkovModel):
         Mixture weights.
     means_, covariances_ : ndarray of shape (n_states, n_mixtures, n_features)
         Means and variances.
-    log_likelihood_, n_iter_, converged_, n_features_in_
-        As for `GMM`.
+    background_ : ErgodicHMM or None
+        The model that `adapt` made this one from, or None after `fit`.
+    log_likelihood_curve_ : ndarray of shape (n_iter_,)
+        The log-likelihood per training frame, before each update of `fit`.
+    log_likelihood_ : float
+        The last of those.
+    n_iter_ : int
+        Iterations run.
+    converged_ : bool
+        Whether the last one gained less than `tol`.
+    n_features_in_ : int
+        Features a frame.
+
+    See Also
+    --------
+    GMM : The case of one state.
+    DiscreteHMM : The same chain, emitting codewords.
+    SubwordHMM : Left-to-right units in place of free states.
+
+    References
+    ----------
+    .. [1] T. Matsui and S. Furui, "Comparison of Text-Independent Speaker Recognition
+       Methods Using VQ-Distortion and Discrete/Continuous HMM's", IEEE Transactions
+       on Speech and Audio Processing 2(3), 1994.
 
     Examples
     --------
@@ -75,21 +106,37 @@ class ErgodicHMM(GaussianModel, MarkovModel):
         self.random_state = random_state
         self.verbose = verbose
 
+    def sample(
+        self, n_samples: int = 1, random_state: Any = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Draw one utterance from the model.
+
+        Parameters
+        ----------
+        n_samples : int, default=1
+            Frames to draw.
+        random_state : int, RandomState instance or None, default=None
+            Seeds the draws. None takes the model's `random_state`.
+
+        Returns
+        -------
+        frames : ndarray of shape (n_samples, n_features)
+            The frames.
+        states : ndarray of shape (n_samples,)
+            The state that emitted each.
+        """
+        rng = self._start_sampling(n_samples, random_state)
+        states = self._walk(rng.random_sample(n_samples))
+        limits = self.weights_.cumsum(axis=1)[states, :-1]
+        drawn = states, (limits <= rng.random_sample((n_samples, 1))).sum(axis=1)
+        return rng.normal(self.means_[drawn], np.sqrt(self.covariances_[drawn])), states
+
     def _start_emissions(self, batch: Batch, rng: np.random.RandomState) -> Statistics:
         require_frames(self, batch, self.n_states * self.n_mixtures, "Gaussians")
         self._start_gaussians(batch, (self.n_states, self.n_mixtures))
         frames = batch.centered(self.origin_)
         labels = self._first_labels(batch, frames, self.n_mixtures, rng)
         return self._hard_statistics(frames, labels)
-
-    def _expect(self, batch: Batch) -> Statistics:
-        return MarkovModel._expect(self._aligner, batch)
-
-    def _maximize(self) -> None:
-        if hasattr(self, "background_"):
-            self._maximize_emissions()
-        else:
-            super()._maximize()
 
     def _maximize_emissions(self) -> None:
         self._maximize_gaussians()

@@ -1,23 +1,24 @@
-"""The diagonal Gaussians of `GMM`, `ErgodicHMM` and `SubwordHMM`, and their updates."""
+"""The diagonal Gaussians of `GMM`, `ErgodicHMM` and `SubwordHMM`."""
 
 from copy import copy
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
 
 from .._core import POSITIVE, Batch, integer, number, robust_moments
 from .._kernels import Gaussians, hard_moments, log_emissions, soft_moments
 from ._base import IterativeModel, Statistics, probabilities
-
-# A variance needs more frames than a mean before it can be trusted.
-_VARIANCE_INERTIA = 8
+from ._updates import Mixtures, maximum_a_posteriori, maximum_likelihood
 
 
 class GaussianModel(IterativeModel):
     """A model that emits frames from mixtures of diagonal Gaussians.
 
     `weights_` has shape (..., n_mixtures), where the leading axes name the states.
-    Statistics are sums of frames less `origin_`.
+    Statistics are sums of frames less `origin_`. The hooks `_expect` and `_maximize`
+    always mean maximum likelihood; MAP adaptation is the separate `_adapt`.
     """
 
     _rules: ClassVar = IterativeModel._rules | {
@@ -27,6 +28,14 @@ class GaussianModel(IterativeModel):
 
     n_mixtures: int
     variance_floor: float
+
+    background_: Self | None
+    relevance_: float
+    weights_: np.ndarray
+    means_: np.ndarray
+    covariances_: np.ndarray
+    min_covariances_: np.ndarray
+    origin_: np.ndarray
 
     def adapt(self, X: Any, relevance: float = 4.0) -> Self:
         """Return a copy of this background model, moved towards one talker.
@@ -39,8 +48,8 @@ class GaussianModel(IterativeModel):
 
         Parameters
         ----------
-        X : list or array
-            The talker's utterances, as for `fit`.
+        X : list of Utterance or 2-D array, or array of shape (n, n_frames, n_features)
+            The talker's utterances, as frames.
         relevance : float, default=4.0
             How many frames the background's means count for.
 
@@ -48,6 +57,11 @@ class GaussianModel(IterativeModel):
         -------
         model : object
             The talker's model. Its `background_` is this one, which is unchanged.
+
+        References
+        ----------
+        .. [1] D. A. Reynolds, T. F. Quatieri and R. B. Dunn, "Speaker Verification
+           Using Adapted Gaussian Mixture Models", Digital Signal Processing 10, 2000.
         """
         POSITIVE.check("relevance", relevance)
         batch = self._check(X)
@@ -62,13 +76,33 @@ class GaussianModel(IterativeModel):
         talker.statistics_ = Statistics()
         return talker
 
-    @property
-    def _aligner(self) -> Self:
-        """The model under which new frames are shared out."""
-        return vars(self).get("background_", self)
+    def _update(self, batch: Batch) -> None:
+        if self.background_ is None:
+            super()._update(batch)
+        else:
+            self._adapt(batch, self.background_)
+
+    def _adapt(self, batch: Batch, background: Self) -> None:
+        # The background shares out the frames, so their order does not matter.
+        self.statistics_ += background._accumulate(batch.blocks())
+        prior = background._mixtures()
+        self._set_mixtures(
+            maximum_a_posteriori(self.statistics_, prior, self.relevance_)
+        )
+
+    def _maximize_gaussians(self) -> None:
+        self._set_mixtures(maximum_likelihood(self.statistics_, self._mixtures()))
+
+    def _mixtures(self) -> Mixtures:
+        return Mixtures(self.weights_, self.means_ - self.origin_, self.covariances_)
+
+    def _set_mixtures(self, mixtures: Mixtures) -> None:
+        self.weights_, self.means_ = mixtures.weights, mixtures.means + self.origin_
+        self.covariances_ = np.maximum(mixtures.variances, self.min_covariances_)
 
     def _start_gaussians(self, batch: Batch, shape: tuple[int, ...]) -> None:
         """Give every Gaussian the data's own moments, which the unused ones keep."""
+        self.background_ = None
         self.origin_, variances = robust_moments(batch.dense_frames())
         # A constant feature takes its scale from the others.
         variances = np.maximum(variances, 1e-6 * np.median(variances))
@@ -79,8 +113,7 @@ class GaussianModel(IterativeModel):
         self.covariances_ = np.tile(variances, (*shape, 1))
 
     def _gaussians(self) -> Gaussians:
-        means = self.means_ - self.origin_
-        return Gaussians.from_moments(self.weights_, means, self.covariances_)
+        return Gaussians.from_moments(*self._mixtures())
 
     def _log_emissions(self, batch: Batch) -> np.ndarray:
         return log_emissions(batch.centered(self.origin_), self._gaussians())
@@ -102,32 +135,13 @@ class GaussianModel(IterativeModel):
             squares=squares.reshape(self.means_.shape),
         )
 
-    def _maximize_gaussians(self) -> None:
-        if hasattr(self, "background_"):
-            self._maximize_posterior()
-            return
-        counts, sums = self.statistics_.counts[..., None], self.statistics_.sums
-        is_used = counts > 1e-3
-        divisor = np.where(is_used, counts, 1)
-        means = sums / divisor
-        variances = self.statistics_.squares / divisor - means**2
-        variances = np.maximum(variances, self.min_covariances_)
-        self.weights_ = probabilities(self.statistics_.counts)
-        self.means_ = np.where(is_used, means + self.origin_, self.means_)
-        self.covariances_ = np.where(is_used, variances, self.covariances_)
-
-    def _maximize_posterior(self) -> None:
-        prior, statistics = self.background_, self.statistics_
-        relevance, inertia = self.relevance_, _VARIANCE_INERTIA * self.relevance_
-        imagined = relevance * prior.weights_.shape[-1] * prior.weights_
-        self.weights_ = probabilities(statistics.counts + imagined)
-        counts, sums = statistics.counts[..., None], statistics.sums
-        pulled = sums + relevance * (prior.means_ - self.origin_)
-        means = pulled / (counts + relevance)
-        self.means_ = means + self.origin_
-        scatter = statistics.squares - 2 * means * sums + counts * means**2
-        variances = (scatter + inertia * prior.covariances_) / (counts + inertia)
-        self.covariances_ = np.maximum(variances, self.min_covariances_)
+    def _start_sampling(
+        self, n_samples: int, random_state: Any
+    ) -> np.random.RandomState:
+        check_is_fitted(self)
+        integer().check("n_samples", n_samples)
+        seed = self.random_state if random_state is None else random_state
+        return check_random_state(seed)
 
 
 def sample_of(frames: np.ndarray, n_clusters: int) -> np.ndarray:

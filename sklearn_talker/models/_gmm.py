@@ -13,7 +13,8 @@ from ._gaussian import GaussianModel, sample_of
 class GMM(GaussianModel):
     """A mixture of diagonal Gaussians, started by LBG and trained by EM.
 
-    The score is the mean log-likelihood per frame.
+    The score is the mean log-likelihood per frame. Fitted on many talkers, it is a
+    universal background model (UBM), and `adapt` makes each talker's model from it.
 
     Parameters
     ----------
@@ -37,14 +38,29 @@ class GMM(GaussianModel):
         Mixture weights.
     means_, covariances_ : ndarray of shape (n_mixtures, n_features)
         Means and variances.
+    background_ : GMM or None
+        The model that `adapt` made this one from, or None after `fit`.
+    log_likelihood_curve_ : ndarray of shape (n_iter_,)
+        The log-likelihood per training frame, before each update of `fit`.
     log_likelihood_ : float
-        Per training frame, before the last update.
+        The last of those.
     n_iter_ : int
         Iterations run.
     converged_ : bool
         Whether the last one gained less than `tol`.
     n_features_in_ : int
         Features a frame.
+
+    See Also
+    --------
+    ErgodicHMM : Several such mixtures, joined by a Markov chain.
+    VQCodebook : Means alone, with no variances or weights.
+    VerificationClassifier : One model for each talker, against a background.
+
+    References
+    ----------
+    .. [1] D. A. Reynolds, T. F. Quatieri and R. B. Dunn, "Speaker Verification Using
+       Adapted Gaussian Mixture Models", Digital Signal Processing 10, 2000.
 
     Examples
     --------
@@ -75,6 +91,29 @@ class GMM(GaussianModel):
         self.random_state = random_state
         self.verbose = verbose
 
+    def sample(
+        self, n_samples: int = 1, random_state: Any = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Draw independent frames from the mixture.
+
+        Parameters
+        ----------
+        n_samples : int, default=1
+            Frames to draw.
+        random_state : int, RandomState instance or None, default=None
+            Seeds the draws. None takes the model's `random_state`.
+
+        Returns
+        -------
+        frames : ndarray of shape (n_samples, n_features)
+            The frames.
+        components : ndarray of shape (n_samples,)
+            The Gaussian that each came from.
+        """
+        rng = self._start_sampling(n_samples, random_state)
+        drawn = rng.choice(len(self.weights_), n_samples, p=self.weights_)
+        return rng.normal(self.means_[drawn], np.sqrt(self.covariances_[drawn])), drawn
+
     def _initialize(self, batch: Batch, rng: np.random.RandomState) -> None:
         require_frames(self, batch, self.n_mixtures, "Gaussians")
         self._start_gaussians(batch, (self.n_mixtures,))
@@ -85,7 +124,7 @@ class GMM(GaussianModel):
 
     def _expect(self, batch: Batch) -> Statistics:
         occupancy = np.ones((1, batch.n_frames), np.float32)
-        return self._aligner._soft_statistics(batch, occupancy)
+        return self._soft_statistics(batch, occupancy)
 
     def _maximize(self) -> None:
         self._maximize_gaussians()

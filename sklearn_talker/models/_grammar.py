@@ -1,4 +1,4 @@
-"""The networks that a `SubwordHMM` searches: unit loops and prompts."""
+"""The networks that the HMMs search: unit loops and prompts."""
 
 from collections.abc import Container, Sequence
 from functools import lru_cache
@@ -27,7 +27,8 @@ def bigram_loop(units: Sequence[int], bigram: np.ndarray) -> Network:
     """Allow any run of `units`, with `bigram` laid out as `Paths` counts pairs."""
     before = [0, *(unit + 1 for unit in units)]
     jumps = np.full((len(before), len(before)), -np.inf)
-    jumps[1:] = np.log(bigram[np.ix_(before, units)]).T
+    with np.errstate(divide="ignore"):  # a move may be impossible
+        jumps[1:] = np.log(bigram[np.ix_(before, units)]).T
     arcs = ((j, j, unit, 0.0) for j, unit in enumerate(units, start=1))
     return Network.from_arcs(arcs, jumps)
 

@@ -1,13 +1,17 @@
-"""Baum-Welch training and forward scoring, shared by the ergodic HMMs."""
+"""Baum-Welch training, scoring and decoding, shared by the ergodic HMMs."""
 
 from abc import abstractmethod
-from typing import ClassVar
+from bisect import bisect
+from typing import Any, ClassVar
 
 import numpy as np
 
 from .._core import Batch, integer, one_of
-from .._kernels import forward_backward, lbg, lbg_by_state
+from .._kernels import Transitions, forward_backward, lbg, lbg_by_state
+from ._alignment import Alignment
 from ._base import IterativeModel, Statistics, equal_parts, probabilities
+from ._decoder import best_paths
+from ._grammar import bigram_loop
 
 
 class MarkovModel(IterativeModel):
@@ -36,6 +40,69 @@ class MarkovModel(IterativeModel):
     @abstractmethod
     def _maximize_emissions(self) -> None:
         """Set the emission parameters from `statistics_`."""
+
+    def align(self, X: Any) -> list[Alignment]:
+        """Return each utterance's likeliest path of states, by Viterbi search.
+
+        Parameters
+        ----------
+        X : list of Utterance or 2-D array, or array of shape (n, n_frames, n_features)
+            The utterances, as frames.
+
+        Returns
+        -------
+        alignments : list of Alignment
+            In each, `states` has every frame's state, and `units` and `boundaries`
+            have the runs of one state.
+        """
+        return [
+            Alignment.of_states(states)
+            for block in self._check(X).blocks()
+            for states in block.unpack(self._best_states(block))
+        ]
+
+    def state_posteriors(self, X: Any) -> list[np.ndarray]:
+        """Return each state's probability at each frame, given the whole utterance.
+
+        Parameters
+        ----------
+        X : list of Utterance or 2-D array, or array of shape (n, n_frames, n_features)
+            The utterances, as frames.
+
+        Returns
+        -------
+        posteriors : list of ndarray of shape (n_frames, n_states)
+            One array for each utterance, by forward-backward. Rows sum to 1.
+        """
+        return [
+            posteriors
+            for block in self._check(X).blocks()
+            for posteriors in block.unpack(self._recurse(block, backward=True)[1].T)
+        ]
+
+    def _best_states(self, batch: Batch) -> np.ndarray:
+        # To the search, a state is a unit that lasts one frame, and the chain a bigram.
+        n_states = len(self.startprob_)
+        network = bigram_loop(
+            range(n_states), np.vstack([self.startprob_, self.transmat_])
+        )
+        never, always = np.full((n_states, 1), -np.inf), np.zeros((n_states, 1))
+        _, paths = best_paths(
+            self._log_emissions(batch),
+            batch.offsets,
+            [(network, slice(None))],
+            Transitions(stay=never, leave=always, skip=0.0),
+            trace=True,
+        )
+        return paths.states
+
+    def _walk(self, draws: np.ndarray) -> np.ndarray:
+        """Return a run of the chain, with one step for each uniform draw."""
+        rows = np.vstack([self.transmat_, self.startprob_])
+        limits, states = rows.cumsum(axis=1)[:, :-1].tolist(), [-1]
+        for draw in draws.tolist():
+            states.append(bisect(limits[states[-1]], draw))
+        return np.array(states[1:])
 
     def _initialize(self, batch: Batch, rng: np.random.RandomState) -> None:
         self.statistics_ = self._start_emissions(batch, rng)

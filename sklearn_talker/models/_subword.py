@@ -5,11 +5,11 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from .._core import FLAG, NONE, POSITIVE, Batch, integer, number, one_of, require_frames
-from .._kernels import lbg, lbg_by_state, likeliest_gaussians, segment
-from ..io import check_lexicon
+from .._kernels import Transitions, lbg, lbg_by_state, likeliest_gaussians, segment
+from ..io import Lexicon, check_lexicon
 from ._alignment import Alignment, Paths
 from ._base import Statistics, equal_parts, probabilities
-from ._decoder import UnitDecoder
+from ._decoder import Grammar, Route, best_paths, pronunciations
 from ._gaussian import GaussianModel
 from ._grammar import words_of
 from ._tokens import PAUSE, learn_lexicon, pause_unit, word_spans
@@ -18,7 +18,7 @@ from ._tokens import PAUSE, learn_lexicon, pause_unit, word_spans
 NO_PATH_PENALTY = 20.0
 
 
-class SubwordHMM(UnitDecoder):
+class SubwordHMM(GaussianModel):
     """A talker as a set of left-to-right sub-word units.
 
     Acoustic units come from the signal alone: utterances are cut into segments of
@@ -60,8 +60,15 @@ class SubwordHMM(UnitDecoder):
     variance_floor : float, default=0.25
         The least variance, as a fraction of that feature's variance in training. It is
         high because a state sees few frames, from few contexts.
-    max_iter, tol, random_state, verbose
-        As for `GMM`.
+    max_iter : int, default=100
+        Most passes of segmental k-means.
+    tol : float, default=0.02
+        Training stops when the log-likelihood per frame gains less. With 0, it runs
+        all `max_iter` iterations.
+    random_state : int, RandomState instance or None, default=0
+        Seeds the clustering of segments and of each state's frames.
+    verbose : bool, default=False
+        Whether to show a progress bar.
 
     Attributes
     ----------
@@ -69,6 +76,11 @@ class SubwordHMM(UnitDecoder):
         Names of the units.
     lexicon_ : dict of str to list of tuple of str
         Each word's spellings in units.
+    pause_ : int
+        The index of the unit that stands for pauses. Acoustic units have -1 until they
+        learn words.
+    is_trained_ : ndarray of bool, of shape (n_units,)
+        Which units the training speech had.
     stay_ : ndarray of shape (n_units, n_states)
         Probability of staying in a state for another frame.
     weights_ : ndarray of shape (n_units, n_states, n_mixtures)
@@ -77,8 +89,29 @@ class SubwordHMM(UnitDecoder):
         Means and variances.
     bigram_ : ndarray of shape (n_units + 1, n_units)
         Probability of each unit at the start (row 0) and after each unit.
-    log_likelihood_, n_iter_, converged_, n_features_in_
-        As for `GMM`.
+    background_ : SubwordHMM or None
+        The model that `adapt` made this one from, or None after `fit`.
+    log_likelihood_curve_ : ndarray of shape (n_iter_,)
+        The log-likelihood per training frame, before each update of `fit`.
+    log_likelihood_ : float
+        The last of those.
+    n_iter_ : int
+        Iterations run.
+    converged_ : bool
+        Whether the last one gained less than `tol`.
+    n_features_in_ : int
+        Features a frame.
+
+    See Also
+    --------
+    ErgodicHMM : States in any order, with no units or words.
+    read_lexicon : Reads pronunciations for phone units.
+    AlignmentDisplay : Draws a path over the spectrogram.
+
+    References
+    ----------
+    .. [1] A. E. Rosenberg, C.-H. Lee, F. K. Soong and M. A. McGee, "Experiments in
+       Automatic Talker Verification Using Sub-Word Unit Hidden Markov Models", 1990.
 
     Examples
     --------
@@ -103,6 +136,13 @@ class SubwordHMM(UnitDecoder):
         "skip_probability": number(0, 1, strict=True),
         "unseen_phones": one_of("error", "any"),
     }
+
+    units_: np.ndarray
+    lexicon_: Lexicon
+    pause_: int
+    is_trained_: np.ndarray
+    stay_: np.ndarray
+    bigram_: np.ndarray
 
     def __init__(
         self,
@@ -148,8 +188,8 @@ class SubwordHMM(UnitDecoder):
 
         Parameters
         ----------
-        X : list or array
-            The utterances, as for `fit`.
+        X : list of Utterance or 2-D array, or array of shape (n, n_frames, n_features)
+            The utterances, as frames.
 
         Returns
         -------
@@ -163,6 +203,25 @@ class SubwordHMM(UnitDecoder):
             for alignment in self._split(block, self._decode(block, trace=True)[2])
         ]
 
+    def _grammar(self) -> Grammar:
+        return Grammar(
+            names=self.units_,
+            is_trained=self.is_trained_,
+            n_states=self.stay_.shape[1],
+            lexicon=self.lexicon_,
+            pause=self.pause_,
+            allows_unseen=self.unseen_phones == "any",
+            is_learned=self.units == "acoustic",
+        )
+
+    def _search(
+        self, batch: Batch, routes: list[Route], *, trace: bool
+    ) -> tuple[np.ndarray, Paths]:
+        skip = float(np.log(self.skip_probability))
+        transitions = Transitions(np.log(self.stay_), np.log1p(-self.stay_), skip)
+        emissions = self._log_emissions(batch)
+        return best_paths(emissions, batch.offsets, routes, transitions, trace=trace)
+
     def _split(self, batch: Batch, paths: Paths) -> list[Alignment]:
         return paths.split(batch.offsets, self.units_, self.stay_.shape[1])
 
@@ -170,14 +229,15 @@ class SubwordHMM(UnitDecoder):
         self, batch: Batch, *, trace: bool = False, lenient: bool = False
     ) -> tuple[np.ndarray, np.ndarray, Paths]:
         """Return the scores, which of them had to leave the prompt, and the paths."""
-        free = self._free_routes(bigram=self.bigram)
-        routes = free
+        grammar = self._grammar()
+        free = grammar.free(self.bigram_ if self.bigram else None)
+        routes: list[Route] = [(free, slice(None))]
         if self.text_dependent:
-            routes = self._prompt_routes(batch, lenient=lenient)
+            routes = grammar.prompted(batch, lenient=lenient)
         totals, paths = self._search(batch, routes, trace=trace)
         is_lost = np.isneginf(totals)
         if is_lost.any():
-            routes.append((free[0][0], is_lost))
+            routes.append((free, is_lost))
             totals, paths = self._search(batch, routes, trace=trace)
         return totals / batch.lengths, is_lost, paths
 
@@ -206,7 +266,7 @@ class SubwordHMM(UnitDecoder):
 
     def _learn_words(self, batch: Batch) -> None:
         if self.units == "acoustic" and self.text_dependent:
-            free, alignments = self._free_routes(bigram=False), []
+            free, alignments = [(self._grammar().free(), slice(None))], []
             for block in batch.blocks():
                 _, paths = self._search(block, free, trace=True)
                 alignments += self._split(block, paths)
@@ -230,6 +290,7 @@ class SubwordHMM(UnitDecoder):
     ) -> tuple[np.ndarray, np.ndarray]:
         """Return the unit and length of each segment of least distortion."""
         self.units_, self.lexicon_ = np.arange(self.n_units).astype(str), {}
+        self.pause_ = -1
         self._start_units(batch, self.n_units)
         frames = batch.centered(self.origin_)
         if self.n_segments is not None and self.max_distortion is not None:
@@ -256,7 +317,9 @@ class SubwordHMM(UnitDecoder):
         spoken, counts = [], []
         for i, words in enumerate(words_of(batch, self.lexicon_)):
             name = batch.name(i)
-            first = [p for word in words for p in self._pronunciations(word, name)[0]]
+            first = [
+                p for w in words for p in pronunciations(self.lexicon_, w, name)[0]
+            ]
             spoken += [PAUSE, *first, PAUSE]
             counts.append(len(first) + 2)
         self._start_units(batch, len(set(spoken) - {PAUSE}))
@@ -271,14 +334,14 @@ class SubwordHMM(UnitDecoder):
         self._start_gaussians(batch, (len(self.units_), self.n_states, self.n_mixtures))
 
     def _expect(self, batch: Batch) -> Statistics:
-        model = self._aligner
+        grammar = self._grammar()
         if self.units == "phone":
-            routes = model._prompt_routes(batch, training=True)
+            routes = grammar.prompted(batch, training=True)
         else:
-            routes = model._free_routes(bigram=False)
-        totals, paths = model._search(batch, routes, trace=True)
+            routes = [(grammar.free(), slice(None))]
+        totals, paths = self._search(batch, routes, trace=True)
         frames = batch.centered(self.origin_)
-        labels = likeliest_gaussians(frames, model._gaussians(), paths.states)
+        labels = likeliest_gaussians(frames, self._gaussians(), paths.states)
         statistics = self._statistics(batch, paths, labels)
         statistics.log_likelihood = totals[np.isfinite(totals)].sum()
         return statistics
@@ -289,8 +352,6 @@ class SubwordHMM(UnitDecoder):
 
     def _maximize(self) -> None:
         self._maximize_gaussians()
-        if hasattr(self, "background_"):
-            return
         counts = self.statistics_.counts.sum(axis=-1)
         if not counts.any():
             raise ValueError(

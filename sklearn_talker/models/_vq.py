@@ -30,10 +30,26 @@ class VQCodebook(TalkerModel):
     ----------
     codebook_ : ndarray of shape (n_codewords, n_features)
         The codewords.
+    distortion_curve_ : ndarray of shape (n_iter_,)
+        The mean squared distance of the training frames from their cells' means, at
+        each Lloyd iteration of the final size.
     n_iter_ : int
         Lloyd iterations at the final size.
     n_features_in_ : int
         Features a frame.
+
+    See Also
+    --------
+    GMM : Adds variances and weights, and can be adapted from a background.
+    FuzzyQuantizer : One such codebook for all talkers, as a transformer.
+
+    References
+    ----------
+    .. [1] T. Matsui and S. Furui, "Comparison of Text-Independent Speaker Recognition
+       Methods Using VQ-Distortion and Discrete/Continuous HMM's", IEEE Transactions
+       on Speech and Audio Processing 2(3), 1994.
+    .. [2] Y. Linde, A. Buzo and R. M. Gray, "An Algorithm for Vector Quantizer Design",
+       IEEE Transactions on Communications 28(1), 1980.
 
     Examples
     --------

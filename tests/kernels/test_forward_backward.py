@@ -32,6 +32,22 @@ def test_results_are_sums_over_every_path(chain, n_frames, rng):
     assert_allclose(transitions, pairs, atol=1e-6)
 
 
+def test_a_long_run_of_unlikely_moves_matches_the_log_domain(rng):
+    startprob, transmat = np.full(3, 1 / 3), np.eye(3) * (1 - 3e-9) + 1e-9
+    emissions = rng.normal(0, 30, (3, 400)).astype(np.float32)
+    alpha, beta = np.zeros((2, 400, 3))
+    alpha[0] = np.log(startprob) + emissions[:, 0]
+    for t in range(1, 400):
+        alpha[t] = logsumexp(alpha[t - 1], b=transmat.T, axis=1) + emissions[:, t]
+        beta[-1 - t] = logsumexp(beta[-t] + emissions[:, -t], b=transmat, axis=1)
+
+    totals, occupancy, _ = forward_backward(
+        emissions, np.array([0, 400]), startprob, transmat, True
+    )
+    assert_allclose(totals, logsumexp(alpha[-1]), rtol=1e-6)
+    assert_allclose(occupancy.T, softmax(alpha + beta, axis=1), atol=1e-4)
+
+
 def test_a_state_that_is_never_entered_cannot_spoil_the_others():
     startprob, transmat = map(np.array, NEVER_ENTERED)
     emissions = np.repeat(np.float32([[-100], [-100], [0]]), 50, axis=1)

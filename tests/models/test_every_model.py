@@ -9,12 +9,10 @@ from hypothesis import strategies as s
 from hypothesis.extra import numpy as hnp
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
-from sklearn.exceptions import ConvergenceWarning
+from sklearn.exceptions import ConvergenceWarning, NotFittedError
 
 import sklearn_talker as st
 from sklearn_talker._core import _batch
-
-pytestmark = pytest.mark.filterwarnings("ignore:These frames are not autocorrelations")
 
 # Angles, memberships and lags have a fixed origin, and an array holds no transcripts.
 EUCLIDEAN = ["gmm", "vq", "ergodic", "acoustic", "acoustic-prompted", "phone-prompted"]
@@ -41,6 +39,11 @@ def said(arrays):
 def scores(model, train, test=None):
     fitted = clone(model).fit(said(train))
     return fitted.score_samples(said(train if test is None else test))
+
+
+def autocorrelations(frames):
+    rows = frames.astype(float) / 2.0**60
+    return np.array([np.correlate(r, r, "full")[len(r) - 1 :] for r in rows]) / 32
 
 
 def resized(model, size):
@@ -155,6 +158,8 @@ def test_any_frames_give_finite_scores_or_a_value_error(model, data):
     finite = {"min_value": low, "max_value": bound} if "f" in dtype else {}
     shapes = s.tuples(s.sampled_from([40, 1, 3]), s.just(data.draw(s.integers(1, 5))))
     arrays = s.lists(hnp.arrays(dtype, shapes, elements=finite), min_size=1, max_size=3)
+    if isinstance(model, st.AutoregressiveHMM):  # or it would refuse nearly all
+        arrays = arrays.map(lambda drawn: list(map(autocorrelations, drawn)))
     train, test = said(data.draw(arrays)), said(data.draw(arrays))
     with suppress(ValueError):
         before = model.fit(train).score_samples(test)
@@ -218,3 +223,26 @@ def test_running_out_of_iterations_is_not_convergence(frames):
     with pytest.warns(ConvergenceWarning, match="max_iter=2"):
         model = st.GMM(4, max_iter=2, tol=1e-12).fit(frames)
     assert (model.n_iter_, model.converged_) == (2, False)
+
+
+@only(["gmm", "ergodic", "discrete", "autoregressive", "acoustic", "phone-prompted"])
+def test_the_training_curve_has_each_iterations_likelihood(model, frames):
+    fits = [
+        clone(model).set_params(max_iter=n, tol=0).fit(said(frames)) for n in (1, 4)
+    ]
+    curve = fits[1].log_likelihood_curve_
+    assert curve[[0, -1]].tolist() == [fit.log_likelihood_ for fit in fits]
+    assert len(curve) == 4 and curve[-1] > curve[0]
+    if not isinstance(model, st.SubwordHMM):  # which trains on other paths
+        assert curve[1] == pytest.approx(fits[0].score(frames), abs=1e-5)
+
+
+@only(["gmm", "ergodic"])
+def test_sampling_is_seeded_and_checked(model, frames):
+    with pytest.raises(NotFittedError):
+        model.sample()
+    drawn = model.set_params(random_state=3).fit(frames).sample(5)[0]
+    assert_array_equal(drawn, model.sample(5, random_state=3)[0])
+    assert drawn.shape == (5, 3) and (drawn != model.sample(5, 4)[0]).all()
+    with pytest.raises(ValueError, match="n_samples must be"):
+        model.sample(0)

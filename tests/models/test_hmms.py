@@ -2,13 +2,16 @@
 
 import numpy as np
 import pytest
+from hmmlearn.base import BaseHMM
 from hmmlearn.hmm import GMMHMM, CategoricalHMM
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 from scipy.linalg import solve_toeplitz, toeplitz
 from scipy.signal import lfilter
 from scipy.sparse import csr_array
 from scipy.special import logsumexp
+from sklearn.pipeline import make_pipeline
 
+import sklearn_talker as st
 from sklearn_talker import Autocorrelation, AutoregressiveHMM, DiscreteHMM, ErgodicHMM
 
 TRANSMAT = np.array([[0.95, 0.05], [0.15, 0.85]])
@@ -36,6 +39,15 @@ def copy_to(oracle, model, names):
     return oracle
 
 
+def assert_decodes_like(oracle, observations, model, X):
+    decoded = zip(observations, model.align(X), model.state_posteriors(X), strict=True)
+    for observed, path, posteriors in decoded:
+        assert_array_equal(path.states, oracle.predict(observed))
+        assert_array_equal(path.units.repeat(np.diff(path.boundaries)), path.states)
+        assert np.diff(path.units).all()
+        assert_allclose(posteriors, oracle.predict_proba(observed), atol=1e-4)
+
+
 @pytest.mark.parametrize("init", ["lbg", "uniform"])
 def test_continuous_likelihoods_and_a_step_match_hmmlearn(init, states, rng):
     X = rng.normal(2 * states[:600, None], size=(600, 3)).reshape(6, 100, 3)
@@ -43,8 +55,13 @@ def test_continuous_likelihoods_and_a_step_match_hmmlearn(init, states, rng):
     oracle = copy_to(GMMHMM(2, 3, n_iter=1, init_params=""), before, GAUSSIANS)
     oracle.covars_ = before.covariances_.copy()
     assert_allclose(100 * before.score_samples(X), [*map(oracle.score, X)], rtol=1e-6)
+    ragged = [X[0], X[1, :1], X[2, :17]]
+    assert_decodes_like(oracle, ragged, before, ragged)
 
     oracle.fit(np.vstack(X), [100] * 6)
+    assert_allclose(
+        600 * after.log_likelihood_curve_[2:], oracle.monitor_.history, 1e-6
+    )
     for name in GAUSSIANS:
         assert_allclose(getattr(after, name), getattr(oracle, name), atol=3e-4)
     # hmmlearn takes variances about the old means.
@@ -60,6 +77,7 @@ def test_discrete_likelihoods_and_a_step_match_hmmlearn(init, states, rng):
     oracle = CategoricalHMM(2, emissionprob_prior=1.5, n_iter=1, init_params="")
     expected = [*map(copy_to(oracle, before, SYMBOLS).score, symbols)]
     assert_allclose(100 * before.score_samples(X), expected, rtol=1e-6)
+    assert_decodes_like(oracle, symbols, before, X)
 
     oracle.fit(np.vstack(symbols), [100] * 6)
     for name in SYMBOLS:
@@ -74,21 +92,105 @@ def test_a_fuzzy_frame_counts_towards_each_of_its_codewords():
     assert_allclose(score, np.log(expected[[0, 2]]).mean(), rtol=1e-6)
 
 
+def log_densities(model, r):
+    """Return each autoregressive state's log density of the lags `r`."""
+    own = r[0] - r[1:] @ solve_toeplitz(r[:-1], r[1:])
+    ratios = np.einsum("smi,ij,smj->sm", model.filters_, toeplitz(r), model.filters_)
+    terms = -model.n_samples / 2 * (np.log(2 * np.pi) + ratios / own)
+    return logsumexp(terms, b=model.weights_, axis=1)
+
+
 def test_autoregressive_densities_follow_the_ratio_of_residuals(frames):
     model = AutoregressiveHMM(1, 3, n_samples=30).fit(frames)
-
-    def log_density(r):
-        own = r[0] - r[1:] @ solve_toeplitz(r[:-1], r[1:])
-        ratios = np.array([a @ toeplitz(r) @ a for a in model.filters_[0]]) / own
-        return logsumexp(-15 * (np.log(2 * np.pi) + ratios), b=model.weights_[0])
-
-    expected = [log_density(lags) for lags in frames[0]]
+    expected = [log_densities(model, lags)[0] for lags in frames[0]]
     assert_allclose(model.score_samples(frames[0, :, None]), expected, rtol=1e-6)
 
 
-def test_other_frames_than_autocorrelations_draw_a_warning(rng):
-    with pytest.warns(UserWarning, match="output of Autocorrelation"):
-        AutoregressiveHMM(1, 1).fit(rng.normal(size=(2, 20, 3)))
+def test_autoregressive_paths_and_posteriors_match_hmmlearn(frames):
+    model = AutoregressiveHMM(3, 2, n_samples=100).fit(frames)
+
+    class Oracle(BaseHMM):
+        def _compute_log_likelihood(self, X):
+            return np.array([log_densities(model, lags) for lags in X])
+
+    oracle = copy_to(Oracle(3), model, ["startprob_", "transmat_"])
+    assert_decodes_like(oracle, frames, model, frames)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_path_makes_no_impossible_move(rng):
+    rising = rng.normal(np.repeat([0, 5], [30, 10]))[:, None]
+    model = ErgodicHMM(2, 1).fit([rising])
+    model.transmat_ = np.eye(2)
+    assert model.align([rising])[0].units.tolist() == [model.means_.argmin()]
+
+
+def test_samples_follow_the_chain_and_the_mixtures(rng):
+    model = ErgodicHMM(2, 2).fit(rng.normal(size=(1, 50, 1)))
+    model.startprob_, model.transmat_ = np.array([0.0, 1.0]), TRANSMAT
+    model.weights_ = np.array([[0.2, 0.8], [0.6, 0.4]])
+    model.means_ = np.array([0.0, 100, 200, 300]).reshape(2, 2, 1)
+    model.covariances_ = np.array([1.0, 4, 9, 16]).reshape(2, 2, 1)
+    frames, states = model.sample(40_000)
+    moves = np.bincount(2 * states[:-1] + states[1:]).reshape(2, 2)
+    assert_allclose(moves / moves.sum(axis=1, keepdims=True), TRANSMAT, atol=0.01)
+    gaussians = np.rint(frames.ravel() / 100).astype(int)
+    assert_array_equal(gaussians // 2, states)
+    counts = np.bincount(gaussians).reshape(2, 2)
+    assert_allclose(counts / counts.sum(1, keepdims=True), model.weights_, atol=0.015)
+    spreads = [frames[gaussians == g].std() for g in range(4)]
+    assert_allclose(spreads, [1, 2, 3, 4], rtol=0.04)
+    assert all(model.sample(1, seed)[1] == [1] for seed in range(20))
+
+
+# What the autoregressive HMM takes
+
+
+@pytest.mark.parametrize("method", ["fit", "partial_fit", "score_samples", "align"])
+@pytest.mark.parametrize(
+    "front_end",
+    [
+        st.LPCCepstrum(12),
+        st.MFCC(12),
+        make_pipeline(Autocorrelation(5), st.Deltas()),
+        make_pipeline(Autocorrelation(11), st.CepstralNormalizer()),
+    ],
+    ids=["lpc", "mel", "deltas", "normalized"],
+)
+def test_other_frames_than_autocorrelations_are_refused(
+    speech, front_end, method, unchanged
+):
+    lags = Autocorrelation(11).fit_transform(speech.data[:2])
+    X = [*lags, *front_end.fit_transform(speech.data[:1])]
+    model = AutoregressiveHMM(1, 1).fit(lags)
+    with unchanged(model), pytest.raises(ValueError, match=r"2 .*not autocorrelations"):
+        getattr(model, method)(X)
+
+
+@pytest.mark.parametrize("n_lags", [1, 2, 3, 6])
+def test_lags_are_taken_if_their_matrix_has_no_negative_eigenvalue(n_lags, rng):
+    model = AutoregressiveHMM(1, 1).fit([np.eye(1, n_lags)])
+    for lags in rng.normal(np.eye(n_lags)[0], 1 / n_lags, (60, n_lags)):
+        lowest = np.linalg.eigvalsh(toeplitz(lags))[0]
+        if lowest >= 0:
+            assert np.isfinite(model.score([lags[None]]))
+        elif lowest < -0.002:
+            with pytest.raises(ValueError, match="not autocorrelations"):
+                model.score([lags[None]])
+
+
+@pytest.mark.parametrize("order", [1, 12, 256])
+@pytest.mark.parametrize(("length", "preemphasis"), [(0.002, 1), (0.03, 0.7), (1, 0)])
+def test_the_lags_of_any_sound_are_taken(order, length, preemphasis, rng):
+    time = np.arange(9000)
+    tones = np.cos(np.outer([0, 0.001, 0.3, np.pi / 2, np.pi], time))
+    sounds = [*tones, tones[1:4].sum(axis=0), 0 * time, time, 1.0 * (time == 99)]
+    sounds += [1e-20 * tones[2], 1e9 * tones[2], np.sign(tones[2]), rng.random(3)]
+    front_end = Autocorrelation(
+        order, frame_length=length, frame_step=0.1, preemphasis=preemphasis
+    )
+    lags = front_end.set_params(sample_rate=8000).fit_transform(sounds)
+    assert np.isfinite(AutoregressiveHMM(1, 1).fit(lags).score_samples(lags)).all()
 
 
 def test_the_continuous_hmm_recovers_its_source(states, rng):

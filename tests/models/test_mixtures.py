@@ -58,6 +58,15 @@ def test_gmm_recovers_the_parameters_of_sampled_data(rng):
     assert_allclose(model.covariances_[order], variances, rtol=0.06)
 
 
+def test_gmm_samples_have_its_parameters(table):
+    model = GMM(3).fit(table * [1, 2, 3, 4, 5])
+    frames, drawn = model.sample(50_000)
+    assert_allclose(np.bincount(drawn) / len(drawn), model.weights_, atol=0.01)
+    standard = (frames - model.means_[drawn]) / np.sqrt(model.covariances_[drawn])
+    assert_allclose(standard.mean(axis=0), 0, atol=0.02)
+    assert_allclose(np.cov(standard.T), np.eye(5), atol=0.02)
+
+
 def test_variances_stop_at_their_floor():
     model = GMM(2, variance_floor=0.01).fit(np.repeat([[-3.0], [3.0]], 50, axis=0))
     assert_allclose(model.covariances_, 0.09)
@@ -74,6 +83,14 @@ def test_vq_scores_minus_the_mean_distortion(table):
     model = VQCodebook(10).fit(table)
     distortion = cdist(table, model.codebook_, "sqeuclidean").min(axis=1).mean()
     assert_allclose(model.score_samples([table]), -distortion, rtol=1e-6)
+
+
+@pytest.mark.parametrize("size", [1, 10])
+def test_the_distortion_curve_falls_to_that_of_the_codebook(table, size):
+    model = VQCodebook(size, max_iter=200, tol=0).fit(table)
+    curve = model.distortion_curve_
+    assert len(curve) == model.n_iter_ and (np.diff(curve) <= 0).all()
+    assert curve[-1] == pytest.approx(-model.score(table), rel=1e-5)
 
 
 @pytest.mark.parametrize("scale", [1e-30, 1, 1e30])
@@ -111,3 +128,14 @@ def test_a_talker_outlives_a_refit_of_its_background(model, frames, unchanged):
     background = clone(model).fit(frames)
     with unchanged(background.adapt(frames[:1, :1])):
         background.partial_fit(frames + 1).fit(frames + 2)
+
+
+@pytest.mark.parametrize("model", ADAPTABLE, ids=str)
+def test_adaptation_moves_no_transition_and_a_new_fit_ends_it(model, frames):
+    background = clone(model).fit(frames)
+    talker = background.adapt(frames[:2] + 0.1).partial_fit(frames[2:])
+    for name in {"startprob_", "transmat_", "stay_", "bigram_"} & {*vars(talker)}:
+        assert getattr(talker, name) is getattr(background, name)
+    talker.fit(frames).partial_fit(frames + 1)
+    assert talker.background_ is None
+    assert_allclose(talker.means_, background.partial_fit(frames + 1).means_)

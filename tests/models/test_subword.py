@@ -127,6 +127,16 @@ def test_a_new_number_of_states_does_not_garble_an_alignment(phones):
     assert spelled(phones.set_params(n_states=5), say("_ab", "one")) == "_ab"
 
 
+def test_a_phone_model_is_restored_from_what_saved_files_hold(phones):
+    restored = unit_model("phone")
+    names = "units lexicon pause is_trained stay weights means covariances origin"
+    for name in [*names.split(), "n_features_in"]:
+        setattr(restored, f"{name}_", getattr(phones, f"{name}_"))
+    X = [say("_ab", "one"), say("a", "one two", length=1)]
+    assert_array_equal(restored.score_samples(X), phones.score_samples(X))
+    assert spelled(restored, X[0]) == "_ab"
+
+
 def test_a_parameter_spoiled_after_fit_is_named(phones):
     with pytest.raises(ValueError, match="skip_probability must be"):
         phones.set_params(skip_probability=-1).score(enrollment())
