@@ -1,4 +1,4 @@
-"""A sub-word unit alignment over a spectrogram."""
+"""An HMM's best path over a spectrogram."""
 
 from typing import TYPE_CHECKING, Any, Self
 
@@ -22,7 +22,10 @@ _WINDOW_SECONDS, _HOP_SECONDS, _RANGE_DB = 0.016, 0.002, 70
 
 
 class AlignmentDisplay:
-    """The segments of an utterance, with their units, over its spectrogram.
+    """The segments of an utterance, with their units or states, over its spectrogram.
+
+    Labels that would touch move down to further rows. If even those are full, the
+    shortest segments' labels are hidden until you zoom in or enlarge the figure.
 
     Parameters
     ----------
@@ -45,6 +48,10 @@ class AlignmentDisplay:
         The axes drawn on.
     figure_ : matplotlib Figure
         Their figure.
+
+    See Also
+    --------
+    Alignment : The path that the `align` method of every HMM returns.
 
     Examples
     --------
@@ -70,8 +77,9 @@ class AlignmentDisplay:
         Parameters
         ----------
         pipeline : Pipeline
-            A fitted front end followed by a :class:`SubwordHMM`. No step may drop
-            frames, as a :class:`SpeechDetector` does.
+            A fitted front end followed by a :class:`SubwordHMM`, :class:`ErgodicHMM`,
+            :class:`DiscreteHMM` or :class:`AutoregressiveHMM`. No step may drop frames,
+            as a :class:`SpeechDetector` does.
         utterance : Utterance or path-like
             A waveform with its sample rate.
         **kwargs : dict
@@ -84,7 +92,7 @@ class AlignmentDisplay:
         """
         if not (isinstance(pipeline, Pipeline) and hasattr(pipeline[-1], "align")):
             raise ValueError(
-                "Expected a pipeline that ends in a SubwordHMM, such as "
+                "Expected a pipeline that ends in a SubwordHMM or another HMM, such as "
                 f"make_pipeline(LPCCepstrum(), SubwordHMM()), got {pipeline!r}."
             )
         frames = utterance = _check_waveform(utterance)
@@ -111,7 +119,7 @@ class AlignmentDisplay:
         utterance : Utterance or path-like
             A waveform with its sample rate.
         alignment : Alignment
-            What :meth:`SubwordHMM.align` gave for all of its frames.
+            What an HMM's ``align`` gave for all of its frames.
         frame_rate : float, default=100
             Frames per second.
         **kwargs : dict
@@ -144,20 +152,35 @@ class AlignmentDisplay:
         """
         self.ax_ = ax = get_axes(ax)
         self.figure_ = ax.figure
+        from ._staggered_labels import StaggeredLabels  # matplotlib is optional
+
         decibels, extent = _spectrogram(self.utterance)
         style = {"cmap": "gray_r", "aspect": "auto", "vmin": -_RANGE_DB, **kwargs}
         self.image_ = ax.imshow(decibels, origin="lower", extent=extent, **style)
         full_height = ax.get_xaxis_transform()
         self.lines_ = ax.vlines(
-            self.times, 0, 1, transform=full_height, color="tab:red", linewidth=1
+            self.times, 0, 1, transform=full_height, color="tab:red", linewidth=0.6
         )
         middles = (self.times[:-1] + self.times[1:]) / 2
-        box = {"boxstyle": "round,pad=0.15", "color": "white", "alpha": 0.8}
-        label = {"ha": "center", "va": "top", "bbox": box, **PLAIN_TEXT}
+        box = {
+            "boxstyle": "round,pad=0.15",
+            "color": "white",
+            "alpha": 0.8,
+            "linewidth": 0,
+        }
+        label: dict[str, Any] = {
+            "ha": "center",
+            "va": "top",
+            "size": "small",
+            "bbox": box,
+            "in_layout": False,
+        }
         self.texts_ = [
-            ax.text(time, 0.98, unit, transform=full_height, **label)
+            ax.text(time, 0.98, unit, transform=full_height, **label, **PLAIN_TEXT)
             for time, unit in zip(middles, self.units, strict=True)
         ]
+        longest_first = np.argsort(-np.diff(self.times), kind="stable")
+        ax.add_artist(StaggeredLabels([self.texts_[i] for i in longest_first]))
         ax.set(xlabel="Time (s)", ylabel="Frequency (Hz)")
         ax.set_xlim(0, _seconds(self.utterance))
         return self

@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 from scipy.special import xlogy
 from sklearn.isotonic import isotonic_regression
 
+from .._core import POSITIVE, number
 from ._check import check_trials, sorted_scores
 
 
@@ -37,6 +38,16 @@ def detection_cost(
     -------
     float
         The cost. Its excess over :func:`min_detection_cost` is lost to calibration.
+
+    See Also
+    --------
+    min_detection_cost : The cost at the best threshold.
+    ScoreCalibrator : Turns scores into log-likelihood ratios.
+
+    References
+    ----------
+    .. [1] N. Brümmer and J. du Preez, "Application-Independent Evaluation of Speaker
+       Detection", Computer Speech and Language 20, 2006.
 
     Examples
     --------
@@ -75,6 +86,10 @@ def min_detection_cost(
     float
         The cost, from 0 to 1.
 
+    See Also
+    --------
+    detection_cost : The cost at the Bayes threshold.
+
     Examples
     --------
     >>> from sklearn_talker import min_detection_cost
@@ -105,6 +120,16 @@ def cllr(y_true: ArrayLike, y_score: ArrayLike) -> float:
     float
         The cost in bits: 0 is perfect, and ratios that say nothing cost 1.
 
+    See Also
+    --------
+    min_cllr : The cost after ideal calibration.
+    ScoreCalibrator : Turns scores into log-likelihood ratios.
+
+    References
+    ----------
+    .. [1] N. Brümmer and J. du Preez, "Application-Independent Evaluation of Speaker
+       Detection", Computer Speech and Language 20, 2006.
+
     Examples
     --------
     >>> from sklearn_talker import cllr
@@ -132,6 +157,15 @@ def min_cllr(y_true: ArrayLike, y_score: ArrayLike) -> float:
     float
         The cost in bits, from 0 to 1.
 
+    See Also
+    --------
+    cllr : The cost of the scores as they are.
+
+    References
+    ----------
+    .. [1] N. Brümmer and J. du Preez, "Application-Independent Evaluation of Speaker
+       Detection", Computer Speech and Language 20, 2006.
+
     Examples
     --------
     >>> from sklearn_talker import min_cllr
@@ -152,13 +186,9 @@ def min_cllr(y_true: ArrayLike, y_score: ArrayLike) -> float:
 
 def _weighted_odds(prior: float, reject_cost: float, accept_cost: float) -> float:
     """Weigh the false-reject rate against the false-accept rate."""
-    if not 0 < prior < 1:
-        raise ValueError(f"target_prior must lie between 0 and 1, got {prior!r}.")
-    if not (0 < reject_cost < np.inf and 0 < accept_cost < np.inf):
-        raise ValueError(
-            "false_reject_cost and false_accept_cost must be positive, got "
-            f"{reject_cost!r} and {accept_cost!r}."
-        )
+    number(0, 1, strict=True).check("target_prior", prior)
+    POSITIVE.check("false_reject_cost", reject_cost)
+    POSITIVE.check("false_accept_cost", accept_cost)
     return prior * reject_cost / ((1 - prior) * accept_cost)
 
 

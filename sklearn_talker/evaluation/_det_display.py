@@ -37,6 +37,16 @@ class DETDisplay:
     figure_ : matplotlib Figure
         Their figure.
 
+    See Also
+    --------
+    equal_error_rate : The marked point.
+    ScoreDistributionDisplay : The scores behind the curve.
+
+    References
+    ----------
+    .. [1] A. Martin, G. Doddington, T. Kamm, M. Ordowski and M. Przybocki, "The DET
+       Curve in Assessment of Detection Task Performance", Proc. Eurospeech, 1997.
+
     Examples
     --------
     >>> from sklearn_talker import DETDisplay
@@ -70,7 +80,8 @@ class DETDisplay:
         Parameters
         ----------
         estimator : estimator
-            A fitted classifier, as for :func:`eer_scorer`.
+            A fitted classifier with ``classes_`` and a ``score_samples`` that returns
+            shape (n_utterances, n_talkers).
         X : sequence of length n_utterances
             Test utterances.
         y : array-like of shape (n_utterances,)

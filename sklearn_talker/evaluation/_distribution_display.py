@@ -35,6 +35,11 @@ class ScoreDistributionDisplay:
     figure_ : matplotlib Figure
         Their figure.
 
+    See Also
+    --------
+    DETDisplay : Both errors at every threshold.
+    equal_error_threshold : The marked threshold.
+
     Examples
     --------
     >>> from sklearn_talker import ScoreDistributionDisplay
@@ -68,7 +73,8 @@ class ScoreDistributionDisplay:
         Parameters
         ----------
         estimator : estimator
-            A fitted classifier, as for :func:`eer_scorer`.
+            A fitted classifier with ``classes_`` and a ``score_samples`` that returns
+            shape (n_utterances, n_talkers).
         X : sequence of length n_utterances
             Test utterances.
         y : array-like of shape (n_utterances,)

@@ -1,12 +1,12 @@
 """The equal error rate, its threshold and its confidence interval."""
 
 from bisect import bisect_left
-from numbers import Integral
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils import check_random_state, check_scalar
+from sklearn.utils import check_random_state
 
+from .._core import integer, number
 from ._check import check_trials, sorted_scores
 
 
@@ -27,6 +27,12 @@ def equal_error_rate(y_true: ArrayLike, y_score: ArrayLike) -> float:
     -------
     float
         The equal error rate (EER), as a fraction.
+
+    See Also
+    --------
+    equal_error_threshold : Where the two errors meet.
+    eer_confidence_interval : The uncertainty of the EER.
+    DETDisplay : Both errors at every threshold.
 
     Examples
     --------
@@ -52,6 +58,10 @@ def equal_error_threshold(y_true: ArrayLike, y_score: ArrayLike) -> float:
     float
         Accept a trial when ``score >= threshold``. The threshold lies midway
         between the highest rejected score and the lowest accepted one.
+
+    See Also
+    --------
+    equal_error_rate : The error at that threshold.
 
     Examples
     --------
@@ -110,6 +120,10 @@ def eer_confidence_interval(
     low, high : float
         The percentile interval.
 
+    See Also
+    --------
+    trials_from_scores : Makes all four arrays from a matrix of scores.
+
     Examples
     --------
     >>> import numpy as np
@@ -121,11 +135,8 @@ def eer_confidence_interval(
     array([0.12, 0.18])
     """
     is_target, scores = check_trials(y_true, y_score)
-    if not 0 < confidence_level < 1:
-        raise ValueError(
-            f"confidence_level must lie between 0 and 1, got {confidence_level!r}."
-        )
-    check_scalar(n_resamples, "n_resamples", Integral, min_val=1)
+    number(0, 1, strict=True).check("confidence_level", confidence_level)
+    integer().check("n_resamples", n_resamples)
     if not np.shape(claimed) == np.shape(speakers) == scores.shape:
         raise ValueError(
             f"claimed and speakers must name a talker for each of {len(scores)} "

@@ -1,14 +1,18 @@
 """Trials and error rates from a matrix of utterances against enrolled talkers."""
 
 from collections.abc import Collection
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils import check_scalar
 
-from .._core import background_talkers_of, check_labels, consecutive_rows, is_among
+from .._core import (
+    background_talkers_of,
+    check_labels,
+    consecutive_rows,
+    integer,
+    is_among,
+)
 from ._eer import equal_error_rate
 
 
@@ -47,6 +51,11 @@ def trials_from_scores(
         Its score.
     claimed, speakers : ndarray of shape (n_trials,)
         Who was claimed and who spoke, if `return_talkers`.
+
+    See Also
+    --------
+    equal_error_rate : Measures the trials.
+    eer_from_scores : The EER of the matrix, talker by talker or pooled.
 
     Examples
     --------
@@ -109,6 +118,11 @@ def eer_from_scores(
     float
         The EER, as a fraction.
 
+    See Also
+    --------
+    equal_error_rate : The EER of a list of trials.
+    eer_scorer : The same as a scorer for model selection.
+
     Examples
     --------
     >>> from sklearn_talker import eer_from_scores
@@ -165,6 +179,10 @@ def identification_rate(
     float
         The identification rate, as a fraction.
 
+    See Also
+    --------
+    identification_scorer : The same as a scorer for model selection.
+
     Examples
     --------
     >>> from sklearn_talker import identification_rate
@@ -188,7 +206,7 @@ def _trial_matrix(
     background_talkers: Collection | None,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Average rows into trials. Return them with their speakers and claimed talkers."""
-    check_scalar(utterances_per_trial, "utterances_per_trial", Integral, min_val=1)
+    integer().check("utterances_per_trial", utterances_per_trial)
     scores, classes = np.asarray(scores, dtype=float), np.asarray(classes)
     if scores.ndim != 2 or scores.shape[1:] != classes.shape:
         raise ValueError(

@@ -2,13 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any
 
 from numpy.typing import ArrayLike
-from sklearn.utils import check_scalar
 
-from .._core import background_talkers_of
+from .._core import background_talkers_of, integer
 from ._score_matrix import eer_from_scores, identification_rate
 
 Scorer = Callable[[Any, Any, ArrayLike], float]
@@ -36,6 +34,11 @@ def eer_scorer(estimator: Any, X: Any, y: ArrayLike) -> float:
     float
         Minus the EER, so that higher is better.
 
+    See Also
+    --------
+    make_eer_scorer : The same for pooled or longer trials.
+    TalkerSplit : Folds that have both target and impostor trials.
+
     Examples
     --------
     >>> import numpy as np
@@ -56,7 +59,8 @@ def verification_scorer(estimator: Any, X: Any, y: ArrayLike) -> float:
     Parameters
     ----------
     estimator : estimator
-        A fitted classifier, as for :func:`eer_scorer`.
+        A fitted classifier with ``classes_`` and a ``score_samples`` that returns
+        shape (n_utterances, n_talkers).
     X : sequence of length n_utterances
         Test utterances.
     y : array-like of shape (n_utterances,)
@@ -66,6 +70,11 @@ def verification_scorer(estimator: Any, X: Any, y: ArrayLike) -> float:
     -------
     float
         The share of right decisions at each talker's equal-error threshold.
+
+    See Also
+    --------
+    eer_scorer : Minus the EER.
+    identification_scorer : The closed-set identification rate.
 
     Examples
     --------
@@ -86,7 +95,8 @@ def identification_scorer(estimator: Any, X: Any, y: ArrayLike) -> float:
     Parameters
     ----------
     estimator : estimator
-        A fitted classifier, as for :func:`eer_scorer`.
+        A fitted classifier with ``classes_`` and a ``score_samples`` that returns
+        shape (n_utterances, n_talkers).
     X : sequence of length n_utterances
         Test utterances.
     y : array-like of shape (n_utterances,)
@@ -96,6 +106,11 @@ def identification_scorer(estimator: Any, X: Any, y: ArrayLike) -> float:
     -------
     float
         The share of utterances whose talker scores highest.
+
+    See Also
+    --------
+    make_identification_scorer : The same for longer trials.
+    identification_rate : The same from a matrix of scores.
 
     Examples
     --------
@@ -126,13 +141,17 @@ def make_eer_scorer(*, pooled: bool = False, utterances_per_trial: int = 1) -> S
     callable
         A picklable ``scorer(estimator, X, y)`` that returns minus the EER.
 
+    See Also
+    --------
+    eer_from_scores : The EER of a matrix of scores.
+
     Examples
     --------
     >>> from sklearn_talker import make_eer_scorer
     >>> make_eer_scorer(utterances_per_trial=7)
     make_eer_scorer(pooled=False, utterances_per_trial=7)
     """
-    check_scalar(utterances_per_trial, "utterances_per_trial", Integral, min_val=1)
+    integer().check("utterances_per_trial", utterances_per_trial)
     return _EERScorer(pooled, utterances_per_trial)
 
 
@@ -149,13 +168,17 @@ def make_identification_scorer(*, utterances_per_trial: int = 1) -> Scorer:
     callable
         A picklable ``scorer(estimator, X, y)`` that returns the identification rate.
 
+    See Also
+    --------
+    identification_rate : The rate from a matrix of scores.
+
     Examples
     --------
     >>> from sklearn_talker import make_identification_scorer
     >>> make_identification_scorer(utterances_per_trial=7)
     make_identification_scorer(utterances_per_trial=7)
     """
-    check_scalar(utterances_per_trial, "utterances_per_trial", Integral, min_val=1)
+    integer().check("utterances_per_trial", utterances_per_trial)
     return _IdentificationScorer(utterances_per_trial)
 
 

@@ -36,6 +36,10 @@ class TrialLengthDisplay:
     figure_ : matplotlib Figure
         Their figure.
 
+    See Also
+    --------
+    eer_from_scores : Computes each point.
+
     Examples
     --------
     >>> from sklearn_talker import TrialLengthDisplay
@@ -66,7 +70,8 @@ class TrialLengthDisplay:
         Parameters
         ----------
         estimator : estimator
-            A fitted classifier, as for :func:`eer_scorer`.
+            A fitted classifier with ``classes_`` and a ``score_samples`` that returns
+            shape (n_utterances, n_talkers).
         X : sequence of length n_utterances
             Test utterances.
         y : array-like of shape (n_utterances,)

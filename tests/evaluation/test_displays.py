@@ -1,15 +1,17 @@
 import sys
 from dataclasses import replace
+from itertools import combinations
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy.special import ndtr
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
+import sklearn_talker as st
 from sklearn_talker import Utterance
 from sklearn_talker.evaluation import (
     AlignmentDisplay,
@@ -116,3 +118,48 @@ def test_alignment_refuses_what_it_cannot_line_up(tone):
     ]:
         with pytest.raises(ValueError, match=message):
             AlignmentDisplay.from_estimator(make_pipeline(*steps), utterance)
+
+
+@pytest.mark.parametrize(
+    "pipeline",
+    [
+        make_pipeline(st.LPCCepstrum(), st.ErgodicHMM(3, 1)),
+        make_pipeline(st.LPCCepstrum(), st.FuzzyQuantizer(8), st.DiscreteHMM(3)),
+        make_pipeline(st.Autocorrelation(), st.AutoregressiveHMM(3, 1)),
+    ],
+    ids=["ergodic", "discrete", "autoregressive"],
+)
+def test_alignment_draws_a_path_of_states(ax, speech, pipeline):
+    pipeline = clone(pipeline).fit(speech.data[:4])
+    display = AlignmentDisplay.from_estimator(pipeline, speech.data[0], ax=ax)
+    (path,) = pipeline[-1].align(pipeline[:-1].transform(speech.data[:1]))
+    labels = [int(text.get_text()) for text in display.texts_]
+    lengths = np.rint(100 * np.diff(display.times)).astype(int)
+    assert np.repeat(labels, lengths).tolist() == path.states.tolist()
+
+
+def labels_in_sight(display):
+    """Draw, check that labels keep apart and in the axes' height, and return them."""
+    display.figure_.draw_without_rendering()
+    texts = [text for text in display.texts_ if text.get_visible()]
+    boxes = [text.get_bbox_patch().get_window_extent() for text in texts]
+    assert not any(a.overlaps(b) for a, b in combinations(boxes, 2))
+    assert all(display.ax_.bbox.containsy(box.y0) for box in boxes)
+    return texts
+
+
+def test_alignment_labels_never_overlap(ax, rng):
+    noise = Utterance(rng.normal(size=24000), sample_rate=8000)
+    times = np.sort(rng.choice(300, 61, replace=False)) / 100
+    display = AlignmentDisplay(utterance=noise, units=range(60), times=times).plot(ax)
+    assert len(labels_in_sight(display)) == 60
+
+    ax.figure.set_size_inches(2, 1)
+    cramped = labels_in_sight(display)
+    assert len(cramped) < 60 and display.texts_[np.diff(times).argmax()] in cramped
+
+    ax.set_xlim(times[20], times[22])
+    assert labels_in_sight(display) == display.texts_[20:22]
+
+    display.texts_.pop(20).remove()
+    assert labels_in_sight(display) == display.texts_[20:21]
