@@ -33,7 +33,8 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument(
         "corpus",
         nargs="?",
-        help="a CSV manifest or a folder of talker folders (default: synthetic speech)",
+        help="a CSV manifest, a Kaldi data folder or a folder of talker folders "
+        "(default: synthetic speech)",
     )
     path = parser.parse_args(argv).corpus
     try:

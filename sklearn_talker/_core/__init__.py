@@ -1,5 +1,13 @@
 """What every estimator stands on: input checks, batches, rules and threads."""
 
+from ._audio_file import (
+    AudioFile,
+    Source,
+    as_audio_file,
+    is_encoded,
+    is_open_file,
+    is_path,
+)
 from ._batch import Batch, check_batch, like
 from ._check import (
     MAX_SAMPLE_RATE,
@@ -12,7 +20,6 @@ from ._check import (
     check_recordings,
     check_samples,
     describe,
-    is_path,
     object_array,
     take,
 )
@@ -54,11 +61,14 @@ __all__ = [
     "NONE",
     "POSITIVE",
     "SAMPLE_RATE",
+    "AudioFile",
     "Batch",
     "Composite",
     "Rule",
+    "Source",
     "Utterance",
     "add_labels",
+    "as_audio_file",
     "as_items",
     "as_utterance",
     "atomic",
@@ -75,6 +85,8 @@ __all__ = [
     "having",
     "integer",
     "is_among",
+    "is_encoded",
+    "is_open_file",
     "is_path",
     "label_array",
     "like",

@@ -1,12 +1,13 @@
 """The accepted forms of `X`, and what is wrong with the others."""
 
-import os
 from collections.abc import Sequence
+from numbers import Number
 from typing import Any
 
 import numpy as np
 from sklearn.utils.validation import check_array, validate_data
 
+from ._audio_file import is_encoded, is_path, source_name
 from ._estimator import NONE, number
 from ._utterance import Utterance
 
@@ -29,14 +30,15 @@ def as_items(X: Any, estimator: Any = None, *, reset: bool = False) -> Items:
 
     A 2-D `X` gets scikit-learn's own checks, against `estimator` if one is given.
     """
-    if isinstance(X, Utterance | str | bytes | os.PathLike):
-        kind = "Utterance" if isinstance(X, Utterance) else "path"
+    kind = "path" if is_path(X) else type(X).__name__
+    if isinstance(X, Utterance) or is_encoded(X):
         raise ValueError(f"X must list utterances, but it is one {kind}. Pass [X].")
-    kind = type(X).__name__
     if not isinstance(X, Sequence) and not hasattr(X, "ndim"):
         X = np.asarray(X)
     if getattr(X, "ndim", 1) == 0:  # also None, a dict, a set or a generator
         raise ValueError(f"X must be a list of utterances, got {kind}.")
+    if _is_column_of_utterances(X):
+        X = np.asarray(X)[:, 0]
     if _is_rectangular(X):
         options: dict[str, Any] = {"dtype": "numeric", "allow_nd": True}
         if getattr(X, "ndim", 2) > 3:
@@ -55,6 +57,14 @@ def as_items(X: Any, estimator: Any = None, *, reset: bool = False) -> Items:
             "data: pass one waveform as [X], or one feature as X.reshape(-1, 1)."
         )
     return items
+
+
+def _is_column_of_utterances(X: Any) -> bool:
+    if getattr(X, "shape", ())[1:] != (1,):
+        return False
+    column = np.asarray(X)
+    is_filled = column.ndim == 2 and column.size > 0  # a sparse X comes out 0-D
+    return is_filled and not isinstance(column[0, 0], Number | np.bool_)
 
 
 def _is_rectangular(X: Any) -> bool:
@@ -81,13 +91,8 @@ def object_array(items: Sequence[Any]) -> np.ndarray:
 
 def describe(position: int, item: Any) -> str:
     """Name an utterance for an error message."""
-    source = item if is_path(item) else getattr(item, "source", None)
+    source = source_name(item) if is_encoded(item) else getattr(item, "source", None)
     return f"utterance {position}" + (f" ({source})" if source else "")
-
-
-def is_path(item: Any) -> bool:
-    """Tell a file's name from data."""
-    return isinstance(item, str | os.PathLike)
 
 
 def check_recordings(X: Any, estimator: Any, *, reset: bool) -> Items:
@@ -171,10 +176,10 @@ def as_utterance(position: int, item: Any) -> Utterance:
 
 def check_frames(position: int, item: Any, n_features: int | None) -> Any:
     """Return an item's frames, or say why it has none that a model can use."""
-    utterance = None if is_path(item) else as_utterance(position, item)
+    utterance = None if is_encoded(item) else as_utterance(position, item)
     if utterance is None or utterance.data.ndim == 1:
         problem = (
-            "is audio (a waveform or a path), but frames of features are needed. Put "
+            "is audio (a waveform or a file), but frames of features are needed. Put "
             "a front end first, as in make_pipeline(MFCC(), ...); if these are "
             "embeddings, stack them as the rows of a 2-D array"
         )

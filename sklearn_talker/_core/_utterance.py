@@ -23,6 +23,13 @@ class Utterance:
         The words spoken. Transformers carry it forward.
     source : str, default=None
         Where the speech came from, such as a path. Error messages quote it.
+    start : float, default=0.0
+        Where it begins in its source, in seconds. Transformers carry it forward.
+
+    See Also
+    --------
+    load_audio : Reads one from a file.
+    AudioFile : An utterance that is not yet decoded.
 
     Examples
     --------
@@ -37,6 +44,7 @@ class Utterance:
     sample_rate: float | None = None
     transcript: str | None = None
     source: str | None = None
+    start: float = 0.0
 
     def __post_init__(self) -> None:
         if not hasattr(self.data, "tocsr"):  # codeword memberships stay sparse
@@ -49,10 +57,7 @@ class Utterance:
         rate = self.sample_rate
         if rate is not None and (isinstance(rate, str) or not 0 < rate < np.inf):
             raise ValueError(f"sample_rate must be a positive number, got {rate!r}.")
-        if not isinstance(self.transcript, str | None):
-            raise ValueError(
-                f"transcript must be a string of words, got {self.transcript!r}."
-            )
+        check_transcript(self.transcript)
 
     def with_data(
         self, data: np.ndarray, sample_rate: float | None = None
@@ -69,13 +74,14 @@ class Utterance:
         Returns
         -------
         utterance : Utterance
-            A copy with the same transcript and source.
+            A copy with the same transcript, source and start.
         """
         return Utterance(
             data,
             sample_rate=sample_rate or self.sample_rate,
             transcript=self.transcript,
             source=self.source,
+            start=self.start,
         )
 
     def __repr__(self) -> str:
@@ -83,3 +89,9 @@ class Utterance:
             f"Utterance(shape={self.data.shape}, sample_rate={self.sample_rate}, "
             f"transcript={self.transcript!r})"
         )
+
+
+def check_transcript(transcript: object) -> None:
+    """Refuse what is neither text nor None."""
+    if not isinstance(transcript, str | None):
+        raise ValueError(f"transcript must be a string of words, got {transcript!r}.")

@@ -22,7 +22,7 @@ _OPTIONS: dict[str, Any] = {
 
 def kernel(function: Callable[..., Any], **options: Any) -> Any:
     """Compile `function` on first use, and cache it where a folder is writable."""
-    dispatcher = numba.njit(function, **_OPTIONS, **options)
+    dispatcher: Any = numba.njit(function, **_OPTIONS, **options)
     with suppress(RuntimeError):  # numba found nowhere to write
         dispatcher._cache = KernelCache(function)
     return dispatcher

@@ -1,12 +1,14 @@
-"""A corpus on disk: a folder of talker folders, or a manifest."""
+"""A corpus on disk: a folder of talker folders, a manifest or a Kaldi data folder."""
 
 import os
 import unicodedata
 import warnings
 from pathlib import Path
 
+from .._core import JOBS, AudioFile, object_array
 from ..io import AUDIO_SUFFIXES, read_lexicon
-from ._base import Corpus, Recording, build_corpus
+from ._base import Corpus, Row, build_corpus
+from ._kaldi import read_kaldi
 from ._manifest import read_manifest
 
 
@@ -16,33 +18,41 @@ def load_corpus(
     decode: bool = True,
     encoding: str = "utf-8",
     return_X_y: bool = False,
+    n_jobs: int | None = None,
 ) -> Corpus:
-    """Load recordings from a folder of talker folders, or from a CSV manifest.
+    """Load recordings from talker folders, a CSV manifest or a Kaldi data folder.
 
     Parameters
     ----------
     path : str or path-like
-        A manifest, a folder that holds a ``manifest.csv``, or a folder with one
-        subfolder per talker. Talker folders are searched at any depth for audio
-        files; hidden files and other kinds are passed over.
+        A manifest, a folder that holds a ``manifest.csv`` or a ``wav.scp``, or a folder
+        with one subfolder per talker. Talker folders are searched at any depth for
+        audio files; hidden files and other kinds are passed over.
 
         A manifest has the columns ``path`` (from the manifest's folder) and
-        ``talker``, and optionally ``role`` and ``transcript``, separated by commas,
-        semicolons or tabs. Other columns are ignored.
+        ``talker``, and optionally ``role``, ``transcript``, ``start`` and ``end`` (in
+        seconds), separated by commas, semicolons or tabs. Other columns are ignored.
+
+        A Kaldi folder has ``wav.scp`` and ``utt2spk``, and optionally ``segments`` and
+        ``text``. Its paths start from the working folder, or else from itself. Piped
+        commands are refused.
     decode : bool, default=True
-        If False, `data` holds paths, which estimators read as they need them. That
-        saves memory, but a path carries no transcript.
+        If False, estimators read the files as they need them, which saves memory.
+        `data` then holds paths or, if the corpus has transcripts or spans, an
+        :class:`~sklearn_talker.AudioFile` for each recording.
     encoding : str, default="utf-8"
-        The encoding of the manifest and the lexicon.
+        The encoding of the lists and the lexicon.
     return_X_y : bool, default=False
         If True, return ``(data, target)`` in place of the Bunch.
+    n_jobs : int, default=None
+        Threads that decode files. None means 1, and -1 all cores.
 
     Returns
     -------
     corpus : :class:`~sklearn.utils.Bunch`
         data : object ndarray of shape (n_utterances,)
             An :class:`~sklearn_talker.Utterance` for each recording, with its
-            transcript; in the manifest's order, or sorted by path.
+            transcript; in the order of the manifest or ``utt2spk``, or by path.
         target : str ndarray of shape (n_utterances,)
             Who spoke. Always text, so that talker ``007`` stays ``"007"``.
         role : str ndarray of shape (n_utterances,) or None
@@ -51,12 +61,19 @@ def load_corpus(
             The words spoken, or None where they are not given.
         paths : object ndarray of shape (n_utterances,)
             The absolute path of each file.
+        ids : object ndarray of shape (n_utterances,) or None
+            The utterance ids of a Kaldi folder, as its trial lists name them.
         lexicon : dict or None
-            Read from a ``lexicon.txt`` beside the manifest or the talker folders.
+            Read from a ``lexicon.txt`` beside the lists or the talker folders.
         DESCR : str
             A description of the corpus.
     (data, target) : tuple
         If `return_X_y` is True.
+
+    See Also
+    --------
+    sklearn_talker.load_audio : Reads one file.
+    sklearn_talker.score_trials : Scores a trial list.
 
     Examples
     --------
@@ -73,18 +90,29 @@ def load_corpus(
     >>> corpus.data[0]
     Utterance(shape=(800,), sample_rate=8000, transcript=None)
     """
+    JOBS.check("n_jobs", n_jobs)
     path = Path(path).absolute()  # lazily read paths must survive a change of folder
     if path.is_dir():
-        folder, manifest = path, _find_file(path, "manifest.csv")
+        folder = path
+        listing = _find_file(path, "manifest.csv") or _find_file(path, "wav.scp")
     else:
-        folder, manifest = path.parent, path
-    recordings = read_manifest(manifest, encoding) if manifest else _scan(folder)
+        folder, listing = path.parent, path
+    ids = None
+    if listing is None:
+        recordings = _scan(folder)
+    elif listing.name == "wav.scp":
+        by_id = read_kaldi(folder, encoding)
+        ids, recordings = object_array(list(by_id)), list(by_id.values())
+    else:
+        recordings = read_manifest(listing, encoding)
     lexicon = _find_file(folder, "lexicon.txt")
     n_talkers = len({recording.talker for recording in recordings})
     return build_corpus(
         recordings,
         decode=decode,
         return_X_y=return_X_y,
+        n_jobs=n_jobs,
+        ids=ids,
         lexicon=read_lexicon(lexicon, encoding=encoding) if lexicon else None,
         DESCR=f"{len(recordings)} recordings of {n_talkers} talkers, from {path}.",
     )
@@ -95,10 +123,10 @@ def _find_file(folder: Path, name: str) -> Path | None:
     return max((p for p in folder.iterdir() if p.name.lower() == name), default=None)
 
 
-def _scan(folder: Path) -> list[Recording]:
+def _scan(folder: Path) -> list[Row]:
     entries = sorted(folder.iterdir())
     recordings = [
-        Recording(path, unicodedata.normalize("NFC", talker.name))
+        Row(AudioFile(path), unicodedata.normalize("NFC", talker.name))
         for talker in entries
         if talker.is_dir()
         for path in sorted(talker.rglob("*"))

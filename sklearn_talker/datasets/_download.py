@@ -2,16 +2,9 @@
 
 import hashlib
 import re
-import shutil
 import tempfile
-import time
-import warnings
-from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
-
-_TIMEOUT_SECONDS = 60
-_CHUNK_BYTES = 2**20
 
 
 class Archive(NamedTuple):
@@ -36,6 +29,8 @@ def ensure_cached(
     delay: float,
 ) -> None:
     """Download and unpack `archive` as `folder`, unless that exists."""
+    from sklearn.datasets import fetch_file  # slow to import
+
     if folder.is_dir():
         return
     if not download_if_missing:
@@ -43,13 +38,17 @@ def ensure_cached(
     folder.parent.mkdir(parents=True, exist_ok=True)
     # Beside the target, so that the last step is one atomic rename.
     with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".partial-") as scratch:
-        packed, unpacked = Path(scratch, "archive"), Path(scratch, "files")
-        _download(archive.url, packed, n_retries, delay)
-        if not archive.hashes_members:
-            _verify([packed], archive)
+        sha256 = None if archive.hashes_members else archive.sha256
+        try:
+            packed = fetch_file(
+                archive.url, scratch, "archive", sha256, n_retries, delay
+            )
+        except OSError as error:
+            raise OSError(f"Could not download {archive.url}: {error}") from error
+        unpacked = Path(scratch, "files")
         _unpack(packed, unpacked, archive)
         if archive.hashes_members:
-            _verify(sorted(unpacked.glob("*"), key=str), archive)
+            _verify(unpacked, archive)
         try:
             unpacked.rename(folder)
         except OSError:
@@ -57,38 +56,10 @@ def ensure_cached(
                 raise
 
 
-def _download(url: str, target: Path, n_retries: int, delay: float) -> None:
-    from http.client import HTTPException
-
-    for retries_left in range(n_retries, -1, -1):
-        try:
-            return _download_once(url, target)
-        except (OSError, HTTPException) as error:
-            if retries_left == 0:
-                raise OSError(f"Could not download {url}: {error}") from error
-            warnings.warn(f"Retrying {url} after: {error}", stacklevel=4)
-            time.sleep(delay)
-
-
-def _download_once(url: str, target: Path) -> None:
-    from urllib.request import urlopen
-
-    from tqdm import tqdm
-
-    with urlopen(url, timeout=_TIMEOUT_SECONDS) as response, target.open("wb") as file:
-        size = int(response.headers.get("Content-Length", 0))
-        with tqdm.wrapattr(file, "write", size or None, desc=url, disable=None) as sink:
-            shutil.copyfileobj(response, sink, _CHUNK_BYTES)
-        if file.tell() < size:
-            raise OSError(f"the connection closed at byte {file.tell()} of {size}")
-
-
-def _verify(paths: Iterable[Path], archive: Archive) -> None:
+def _verify(folder: Path, archive: Archive) -> None:
     digest = hashlib.sha256()
-    for path in paths:
-        with path.open("rb") as file:
-            while chunk := file.read(_CHUNK_BYTES):
-                digest.update(chunk)
+    for path in sorted(folder.glob("*"), key=str):
+        digest.update(path.read_bytes())
     if digest.hexdigest() != archive.sha256:
         raise OSError(
             f"The download from {archive.url} has the SHA-256 checksum "

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from .._core import integer
+from .._core import JOBS, AudioFile, integer
 from ..io import DIGIT_NAMES
-from ._base import Corpus, Recording, build_corpus, digit_lexicon
+from ._base import Corpus, Row, build_corpus, digit_lexicon
 from ._download import Archive, ensure_cached
 
 _FSDD_NAME = r"(\d)_([a-z]+)_(\d+)\.wav"  # digit, talker, take
@@ -49,6 +49,7 @@ def fetch_fsdd(
     return_X_y: bool = False,
     n_retries: int = 3,
     delay: float = 1.0,
+    n_jobs: int | None = None,
 ) -> Corpus:
     """Load the Free Spoken Digit Dataset: 3,000 English digits from 6 talkers.
 
@@ -62,13 +63,15 @@ def fetch_fsdd(
     download_if_missing : bool, default=True
         If False, raise an OSError when the data is not cached.
     decode : bool, default=True
-        If False, `data` holds paths, which carry no transcript.
+        If False, `data` holds an :class:`~sklearn_talker.AudioFile` for each recording.
     return_X_y : bool, default=False
         If True, return ``(data, target)`` in place of the Bunch.
     n_retries : int, default=3
         How many times to retry a failed download.
     delay : float, default=1.0
         Seconds between tries.
+    n_jobs : int, default=None
+        Threads that decode files. None means 1, and -1 all cores.
 
     Returns
     -------
@@ -87,6 +90,7 @@ def fetch_fsdd(
     (480,)
     """
     integer(0).check("n_retries", n_retries)
+    JOBS.check("n_jobs", n_jobs)
     folder = _data_home(data_home) / "fsdd" / "recordings"
     ensure_cached(
         _FSDD,
@@ -97,11 +101,10 @@ def fetch_fsdd(
     )
     names = filter(None, (re.fullmatch(_FSDD_NAME, p.name) for p in folder.iterdir()))
     recordings = [
-        Recording(
-            folder / name[0],
+        Row(
+            AudioFile(folder / name[0], transcript=DIGIT_NAMES[int(name[1])]),
             talker=name[2],
             role="enroll" if int(name[3]) < _FSDD_ENROLLMENT_TAKES else "test",
-            transcript=DIGIT_NAMES[int(name[1])],
         )
         for name in sorted(names, key=lambda name: (name[2], int(name[3]), name[1]))
     ]
@@ -109,6 +112,7 @@ def fetch_fsdd(
     return build_corpus(
         recordings,
         decode=decode,
+        n_jobs=n_jobs,
         return_X_y=return_X_y,
         lexicon=digit_lexicon(),
         DESCR=_FSDD_DESCR,
@@ -125,6 +129,7 @@ def fetch_librispeech(
     return_X_y: bool = False,
     n_retries: int = 3,
     delay: float = 1.0,
+    n_jobs: int | None = None,
 ) -> Corpus:
     """Load a subset of LibriSpeech: read English sentences from 40 talkers.
 
@@ -143,13 +148,15 @@ def fetch_librispeech(
     download_if_missing : bool, default=True
         If False, raise an OSError when the data is not cached.
     decode : bool, default=True
-        If False, `data` holds paths, which carry no transcript.
+        If False, `data` holds an :class:`~sklearn_talker.AudioFile` for each recording.
     return_X_y : bool, default=False
         If True, return ``(data, target)`` in place of the Bunch.
     n_retries : int, default=3
         How many times to retry a failed download.
     delay : float, default=1.0
         Seconds between tries.
+    n_jobs : int, default=None
+        Threads that decode files. None means 1, and -1 all cores.
 
     Returns
     -------
@@ -174,6 +181,7 @@ def fetch_librispeech(
     if max_per_talker is not None:
         integer(1).check("max_per_talker", max_per_talker)
     integer(0).check("n_retries", n_retries)
+    JOBS.check("n_jobs", n_jobs)
     archive = Archive(
         f"{_LIBRISPEECH_URL}/{subset}.tar.gz",
         _LIBRISPEECH_SHA256[subset],
@@ -191,14 +199,17 @@ def fetch_librispeech(
     for talker in sorted(folder.glob("[0-9]*")):
         chapters = map(_read_chapter, sorted(talker.glob("*/[0-9]*.trans.txt")))
         in_turn = filter(None, chain.from_iterable(zip_longest(*chapters)))
-        recordings += sorted(list(in_turn)[:max_per_talker])
+        recordings += sorted(
+            list(in_turn)[:max_per_talker], key=lambda row: row.audio.name
+        )
     _check_found(recordings, folder)
     return build_corpus(
         recordings,
         decode=decode,
+        n_jobs=n_jobs,
         return_X_y=return_X_y,
         lexicon=None,
-        chapters=np.array([recording.audio.parent.name for recording in recordings]),
+        chapters=np.array([Path(row.audio).parent.name for row in recordings]),
         DESCR=_LIBRISPEECH_DESCR.format(subset=subset),
     )
 
@@ -209,15 +220,15 @@ def _data_home(data_home: str | os.PathLike[str] | None) -> Path:
     return Path(get_data_home(data_home)).absolute()
 
 
-def _read_chapter(transcripts: Path) -> list[Recording]:
+def _read_chapter(transcripts: Path) -> list[Row]:
     """Read lines such as "61-70968-0002 A GOLDEN FORTUNE AND A HAPPY LIFE"."""
     chapter, lines = transcripts.parent, transcripts.read_text("utf-8").splitlines()
     return [
-        Recording(chapter / f"{name}.flac", chapter.parent.name, transcript=words)
+        Row(AudioFile(chapter / f"{name}.flac", transcript=words), chapter.parent.name)
         for name, _, words in (line.partition(" ") for line in lines if line)
     ]
 
 
-def _check_found(recordings: list[Recording], folder: Path) -> None:
+def _check_found(recordings: list[Row], folder: Path) -> None:
     if not recordings:
         raise OSError(f"{folder} holds no recordings. Delete it to download them.")

@@ -2,21 +2,22 @@
 
 import csv
 import io
-import os
 import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
+from .._core import AudioFile
 from ..io import read_text
-from ._base import Recording
+from ._base import Row, locate, with_span
 
 _REQUIRED = ("path", "talker")
-_COLUMNS = (*_REQUIRED, "role", "transcript")
+_TIMES = ("start", "end")
+_COLUMNS = (*_REQUIRED, "role", "transcript", *_TIMES)
 _ROLES = ("enroll", "test", "background")
 _DELIMITERS = ",;\t|"
 
 
-def read_manifest(manifest: Path, encoding: str) -> list[Recording]:
+def read_manifest(manifest: Path, encoding: str) -> list[Row]:
     """List the recordings that a manifest names, checking that each exists."""
     rows = [
         (f"{manifest}, line {number}", row)
@@ -34,23 +35,12 @@ def read_manifest(manifest: Path, encoding: str) -> list[Recording]:
         role = row.get("role", "").lower() if has_roles else None
         if has_roles and role not in _ROLES:
             raise ValueError(f"{place}: role must be one of {_ROLES}, got {role!r}.")
-        path = _locate(row["path"], manifest.parent, place)
+        path = locate(row["path"], place, manifest.parent)
+        file = AudioFile(path, transcript=row.get("transcript") or None)
+        file = with_span(file, row.get("start", ""), row.get("end", ""), place)
         talker = unicodedata.normalize("NFC", row["talker"])
-        recordings.append(Recording(path, talker, role, row.get("transcript") or None))
+        recordings.append(Row(file, talker, role))
     return recordings
-
-
-def _locate(name: str, folder: Path, place: str) -> Path:
-    """Find a file that was listed on Windows (backslashes) or macOS (split accents)."""
-    name = name.replace("\\", "/")
-    composed = unicodedata.normalize("NFC", name)
-    for spelling in (name, composed, unicodedata.normalize("NFD", name)):
-        if os.path.isfile(folder / spelling):  # noqa: PTH113 (is_file can raise)
-            return folder / spelling
-    raise FileNotFoundError(
-        f"{place}: there is no file {folder / name}. Paths start from the manifest's "
-        "folder, unless they are absolute."
-    )
 
 
 def _read_rows(manifest: Path, encoding: str) -> Iterator[tuple[int, dict[str, str]]]:
@@ -68,7 +58,10 @@ def _read_rows(manifest: Path, encoding: str) -> Iterator[tuple[int, dict[str, s
             if any(cells[len(header) :]):
                 raise csv.Error(f"{len(cells)} cells under {len(header)} column names")
             if any(cells) and _column_names(cells) != header:
-                yield number, dict(zip(header, cells, strict=False))
+                named = dict(zip(header, cells, strict=False))
+                if delimiter == ";":  # what spreadsheets use where a comma is the point
+                    named |= {n: named.get(n, "").replace(",", ".") for n in _TIMES}
+                yield number, named
             number = start + reader.line_num + 1
     except csv.Error as error:
         raise ValueError(
@@ -88,8 +81,9 @@ def _find_header(lines: list[str], manifest: Path) -> tuple[int, str, list[str]]
                         raise ValueError(f"{manifest} has two columns named {name!r}.")
                 return index, delimiter, header
     raise ValueError(
-        f"{manifest} needs a header with the columns 'path' and 'talker' ('role' and "
-        f"'transcript' are optional), but it begins {''.join(lines[:1])[:80]!r}."
+        f"{manifest} needs a header with the columns 'path' and 'talker' ('role', "
+        "'transcript', 'start' and 'end' are optional), but it begins "
+        f"{''.join(lines[:1])[:80]!r}."
     )
 
 

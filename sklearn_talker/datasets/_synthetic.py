@@ -5,7 +5,7 @@ from sklearn.utils import check_random_state
 
 from .._core import MAX_SAMPLE_RATE, Utterance, integer
 from ..io import DIGIT_NAMES
-from ._base import Corpus, Recording, build_corpus, digit_lexicon
+from ._base import Corpus, Row, build_corpus, digit_lexicon
 from ._voice import draw_voice, speak
 
 _MAX_WORDS = 1000
@@ -87,7 +87,7 @@ def make_talkers(
             text = " ".join(words)
             utterance = Utterance(waveform, sample_rate=sample_rate, transcript=text)
             role = "enroll" if take < n_utterances / 2 else "test"
-            recordings.append(Recording(utterance, talker, role, text))
+            recordings.append(Row(utterance, talker, role))
     return build_corpus(
         recordings,
         return_X_y=return_X_y,

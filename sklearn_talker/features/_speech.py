@@ -20,6 +20,7 @@ from .._kernels import block_variances
 from ..io import check_waveform, waveform_rate
 
 _BLOCK_SECONDS = 0.01
+_SCAN_SAMPLES = 4096  # compared at a time, to spare a mask as long as the recording
 
 
 class SpeechDetector(TransformerMixin, BaseEstimator):
@@ -133,9 +134,10 @@ def keep_speech(utterance: Utterance, threshold: float, margin: float) -> Uttera
     reach = round(margin / _BLOCK_SECONDS)
     is_near = np.convolve(is_loud, np.ones(2 * reach + 1))[reach:][: len(levels)] > 0
     if not is_near.all():
-        sizes = np.full(len(levels), length)
-        sizes[-1] += len(samples) - sizes.sum()
-        samples = samples[np.repeat(is_near, sizes)]
+        edges = np.flatnonzero(np.diff(is_near, prepend=False, append=False))
+        # The last block takes in the samples that are left over.
+        cuts = np.where(edges == len(levels), len(samples), edges * length)
+        samples = np.concatenate(np.split(samples, cuts)[1::2])
     return utterance.with_data(samples)
 
 
@@ -154,8 +156,16 @@ def _least_level(levels: np.ndarray, threshold: float) -> float:
 
 def _without_padding(samples: np.ndarray, shortest: int) -> np.ndarray:
     """Drop digital silence from the ends, so that frames fall where they would have."""
-    start = int((samples != samples[0]).argmax())
-    stop = int((samples[::-1] != samples[-1]).argmax())
-    start, stop = (run if run >= shortest else 0 for run in (start, stop))
+    runs = _first_change(samples), _first_change(samples[::-1])
+    start, stop = (run if run >= shortest else 0 for run in runs)
     inner = samples[start : len(samples) - stop]
     return inner if len(inner) else samples
+
+
+def _first_change(samples: np.ndarray) -> int:
+    """Return the index of the first sample unlike the first, or 0 if there is none."""
+    for start in range(0, len(samples), _SCAN_SAMPLES):
+        differs = samples[start : start + _SCAN_SAMPLES] != samples[0]
+        if differs.any():
+            return start + int(differs.argmax())
+    return 0

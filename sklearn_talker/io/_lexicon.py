@@ -8,7 +8,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from ._text import read_text
+from ._lexicon_file import ARPABET, ARPABET_VOWEL, read_entries
 
 Lexicon = dict[str, list[tuple[str, ...]]]
 
@@ -19,18 +19,9 @@ DIGIT_NAMES = (
 _NUMERALS = {name: str(digit) for digit, name in enumerate(DIGIT_NAMES)}
 _DIGIT_LEXICON = Path(__file__).with_name("digits.dict")
 
-_VOWELS = "A[AEHOWXY]|AXR|E[HRY]|I[HXY]|O[WY]|U[HWX]"
-_ARPABET_VOWEL = re.compile(f"({_VOWELS})[012]?", re.I)
-_ARPABET = re.compile(f"{_VOWELS}|[BDFGKLMNPRSTVWYZ]|[CDHJSTZ]H|NG|SIL|SPN", re.I)
 _NUMBERED_PHONE = re.compile(r"[^\W\d]+\d")
 
-_COMMENT = re.compile(r"^(;;;|##|#(?![a-z-]+  \S)).*|\s#.*", re.I)  # not "#HASH-MARK"
 _VARIANT_MARK = re.compile(r"(?<=.)(\(\d+\))+$")
-_PROBABILITY = re.compile(r"[01]|\d*\.\d+(e[-+]?\d+)?|\d+e-\d+", re.I)
-_CSV_ROW = re.compile(r"[^\s,;]+[,;]")
-# A separator between letters, or a cell of several names with another cell after it.
-_STRAY_CELL = re.compile(r"\S[,;][^\W\d]|\S +[^\W\d][^\t]*\t")
-_HEADER = re.compile(r"words?\W+(phone(me)?|pronunciation)s?\W*", re.I)
 _APOSTROPHES = str.maketrans("\u2018\u2019\u02bc\u00b4", "''''")
 
 
@@ -40,7 +31,8 @@ def read_lexicon(path: str | os.PathLike[str], *, encoding: str = "utf-8") -> Le
     Each line holds a word and then its phones. A variant repeats the word, bare or as
     ``zero(2)``. Comments (``;;;`` or ``#``) and Kaldi's pronunciation probabilities
     are dropped. ARPAbet phones lose their stress digits and are put in upper case;
-    other phone sets keep their case and their tone numbers.
+    other phone sets keep their case and their tone numbers. A line that could be read
+    in two ways, such as a title or a ``#`` between phones, is refused by its number.
 
     Parameters
     ----------
@@ -65,51 +57,7 @@ def read_lexicon(path: str | os.PathLike[str], *, encoding: str = "utf-8") -> Le
     ...     read_lexicon(path)
     {'zero': [('Z', 'IH', 'R', 'OW'), ('Z', 'IY', 'R', 'OW')]}
     """
-    rows = _read_rows(path, encoding)
-    # A lone "1" is also a SAMPA phone, so the whole file decides what it means.
-    seconds = {fields[1] for fields in rows.values() if len(fields) > 1}
-    is_weighted = seconds == {"1"} or any(
-        len(field) > 1 and _PROBABILITY.fullmatch(field) for field in seconds
-    )
-    entries = []
-    for number, (word, *phones) in rows.items():
-        while is_weighted and phones and _PROBABILITY.fullmatch(phones[0]):
-            del phones[0]
-        if not phones:
-            raise ValueError(
-                f"{path}, line {number}: {word!r} has no phones. Each line holds a "
-                "word and its phones, as in 'two T UW', or starts with '#'."
-            )
-        entries.append((word, phones))
-    if not entries:
-        raise ValueError(f"The lexicon {path} is empty.")
-    return _build_lexicon(entries)
-
-
-def _read_rows(path: str | os.PathLike[str], encoding: str) -> dict[int, list[str]]:
-    """Return the fields of each entry, by line number."""
-    lines = {}
-    for number, line in enumerate(read_text(path, encoding).split("\n"), start=1):
-        line = _COMMENT.sub("", line.strip()).rstrip(",; \t")
-        if line.endswith('"'):  # elsewhere a quote is part of a word, or SAMPA's stress
-            line = line.replace('"', "")
-        if line.replace(",", " ").replace(";", " ").strip():
-            lines[number] = line
-    # CMUdict has words with punctuation, so it separates cells only if all lines agree.
-    is_csv = all(_CSV_ROW.match(line) for line in lines.values())
-    rows = {}
-    for number, line in lines.items():
-        if is_csv:
-            line = re.sub("[,;]", "\t", line)
-        if _STRAY_CELL.search(line):
-            raise ValueError(
-                f"{path}, line {number}: cannot tell the word from its phones in "
-                f"{lines[number]!r}. Keep two columns, one word and then its phones, "
-                "and no title."
-            )
-        if not _HEADER.fullmatch(line):
-            rows[number] = line.split()
-    return rows
+    return _build_lexicon(read_entries(path, encoding))
 
 
 def check_lexicon(lexicon: Any) -> Lexicon:
@@ -188,12 +136,12 @@ def _build_lexicon(entries: list[tuple[str, list[str]]]) -> Lexicon:
 def _phone_names(phones: Iterable[str]) -> dict[str, str]:
     """Give each phone its standard spelling, judging by the whole phone set."""
     names = {phone: unicodedata.normalize("NFC", phone) for phone in phones}
-    vowels = {p: match[1] for p in names if (match := _ARPABET_VOWEL.fullmatch(p))}
+    vowels = {p: match[1] for p in names if (match := ARPABET_VOWEL.fullmatch(p))}
     # Pinyin's "ao1" looks like a stressed vowel, but comes with "a1" or "ao3".
     if not any(_NUMBERED_PHONE.fullmatch(names[p]) for p in names.keys() - vowels):
         names |= vowels
     # Elsewhere case matters: "s" and "S" are two phones in SAMPA.
-    if vowels and all(_ARPABET.fullmatch(name) for name in names.values()):
+    if vowels and all(ARPABET.fullmatch(name) for name in names.values()):
         return {phone: name.upper() for phone, name in names.items()}
     return names
 

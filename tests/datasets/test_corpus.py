@@ -6,8 +6,10 @@ import pytest
 import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
 
 from sklearn_talker.datasets import load_corpus
+from sklearn_talker.io import load_audio
 
 FILES = ["007/a.wav", "007/day 2/b.WAV", "José/c.flac"]
 MANIFEST = """\
@@ -141,3 +143,79 @@ def test_any_edit_gives_a_corpus_or_an_error_naming_the_manifest(folder, at, edi
         assert "list.csv" in str(error)
     else:
         assert all(corpus.target) and all(Path(p).is_file() for p in corpus.data)
+
+
+RAMP = np.arange(16_000, dtype=np.float32) / 2**15
+SPANS = "path,talker,transcript,start,end\na.wav,ada,one,1.5,\na.wav,bob,,,0.25\n"
+KALDI = {
+    "wav.scp": "call a.wav\r\n",
+    "segments": "v call 0 0.25\n\nu\tcall 1.5 -1 0\n",
+    "utt2spk": "\ufeffu ada\nv  bob",
+    "text": "u one\nv\n",
+}
+
+
+def write(folder, files):
+    soundfile.write(folder / "a.wav", RAMP, 8000)
+    for name, text in files.items():
+        (folder / name).write_bytes(text.encode())
+    return folder
+
+
+@pytest.mark.parametrize("decode", [True, False])
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"manifest.csv": SPANS},
+        {"manifest.csv": SPANS.replace(",", ";").replace(".5", ",5")},
+        KALDI,
+    ],
+    ids=["manifest", "decimal comma", "kaldi"],
+)
+def test_spans(tmp_path, files, decode):
+    corpus = load_corpus(write(tmp_path, files), decode=decode, n_jobs=2)
+    assert corpus.target.tolist() == ["ada", "bob"]
+    assert [item.transcript for item in corpus.data] == ["one", None]
+    late, early = corpus.data if decode else map(load_audio, corpus.data)
+    assert_array_equal(late.data, RAMP[12_000:])
+    assert_array_equal(early.data, RAMP[:2000])
+    assert (late.start, late.transcript) == (1.5, "one")
+
+
+@pytest.mark.parametrize("start", ["0:01", "-1", "nan", '"1,5"', "0.25"])
+def test_bad_times(tmp_path, start):
+    write(tmp_path, {"manifest.csv": SPANS.replace(",,,", f",,{start},")})
+    with pytest.raises(ValueError, match="line 3: start and end must be seconds"):
+        load_corpus(tmp_path, decode=False)
+
+
+def test_kaldi_folder_of_whole_files(tmp_path, monkeypatch):
+    (data := tmp_path / "data" / "train").mkdir(parents=True)
+    write(data, {"wav.scp": "u data/train/my a.wav", "utt2spk": "u 007"})
+    (data / "a.wav").rename(data / "my a.wav")
+    monkeypatch.chdir(tmp_path)
+    corpus = load_corpus("data/train")
+    assert (corpus.ids.tolist(), corpus.target.tolist()) == (["u"], ["007"])
+    assert_array_equal(corpus.data[0].data, RAMP)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("wav.scp", "call touch ran |", "line 1: 'touch ran \\|' is a piped command"),
+        ("wav.scp", "call b.wav", "line 1: there is no file b.wav"),
+        ("wav.scp", "call", "line 1: expected"),
+        ("segments", "u other 0 1", "line 1: the recording 'other' is not in"),
+        ("segments", "u call 0", "line 1: expected"),
+        ("segments", "u call 2 1", "line 1: start and end"),
+        ("utt2spk", "u ada\nv bob\nu cy", "line 3: 'u' is listed twice"),
+        ("utt2spk", "u ada\nv bob\nw cy", "line 3: 'w' is not in .*segments"),
+        ("utt2spk", "u ada\nv bob cy", "line 2: expected"),
+        ("text", "w one", "line 1: 'w' is not in .*utt2spk"),
+    ],
+)
+def test_bad_kaldi_folders(tmp_path, monkeypatch, name, text, message):
+    monkeypatch.chdir(write(tmp_path, KALDI | {name: text}))
+    with pytest.raises((ValueError, FileNotFoundError), match=f"{name}, {message}"):
+        load_corpus(tmp_path)
+    assert not (tmp_path / "ran").exists()

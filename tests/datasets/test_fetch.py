@@ -1,5 +1,6 @@
 import hashlib
 import io
+import os
 import tarfile
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -87,7 +88,8 @@ def test_fsdd_downloads_once(replies, tmp_path, monkeypatch):
 
     monkeypatch.setenv("SCIKIT_LEARN_DATA", str(tmp_path))
     X, _ = fetch_fsdd(decode=False, return_X_y=True)  # the server would now refuse
-    assert X.tolist() == corpus.paths.tolist()
+    assert [os.fspath(file) for file in X] == corpus.paths.tolist()
+    assert [file.transcript for file in X] == corpus.transcripts.tolist()
 
 
 def test_fsdd_matches_the_reference_manifest(shared, tmp_path):
@@ -110,7 +112,7 @@ def test_only_expected_files_are_unpacked(replies, tmp_path):
     ("fetch", "body", "message"),
     [
         (fetch_fsdd, None, "503"),
-        (fetch_fsdd, b"cut", "closed at byte 3"),
+        (fetch_fsdd, b"cut", "only 3 out of 99 bytes"),
         (fetch_fsdd, b"<html>Log in</html>", "not a whole"),
         (fetch_fsdd, pack(DIGITS)[:150], "not a whole|checksum"),
         (fetch_fsdd, pack(DIGITS | {"v1/recordings/1_eve_1.wav": b"x"}), "checksum"),
@@ -129,7 +131,7 @@ def test_failed_download_leaves_nothing(replies, tmp_path, fetch, body, message)
 
 def test_retries(replies, tmp_path):
     replies += [None, b"cut", pack(DIGITS)]
-    with pytest.warns(UserWarning, match="Retrying"):
+    with pytest.warns(UserWarning, match="Retry"):
         assert len(fetch_fsdd(data_home=tmp_path, n_retries=2, delay=0).data) == 4
 
 

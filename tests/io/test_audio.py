@@ -1,9 +1,10 @@
 import os
-import re
+import socket
 import struct
 import sys
 import tracemalloc
 
+import av
 import numpy as np
 import pytest
 import soundfile
@@ -11,8 +12,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from sklearn_talker.io import _audio, _decoders, load_audio
-from sklearn_talker.io._audio import read_sample_rate
+from sklearn_talker.io import (
+    AUDIO_SUFFIXES,
+    AudioFile,
+    _audio,
+    _decoder,
+    decode_spans,
+    load_audio,
+    waveform_rate,
+)
 
 RATE = 16000
 TIME = np.arange(3 * RATE) / RATE
@@ -25,6 +33,7 @@ SNDFILE = {
     "24bit.WAV": {"subtype": "PCM_24", "format": "WAVEX"},
     "float.wav": {"subtype": "FLOAT"},
     "ulaw.wav": {"subtype": "ULAW"},
+    "big-endian.wav": {"endian": "BIG"},
     "a.rf64": {},
     "a.w64": {},
     "a.aiff": {},
@@ -48,7 +57,6 @@ def write(path, samples=CHIRP, rate=RATE):
     if path.name not in FFMPEG:
         soundfile.write(path, samples, rate, **SNDFILE.get(path.name, {}))
         return path
-    av = pytest.importorskip("av")
     container, codec, options = FFMPEG[path.name]
     planes = np.ascontiguousarray(np.atleast_2d(samples.T), dtype=np.float32)
     layout = ["mono", "stereo"][len(planes) - 1]
@@ -58,6 +66,15 @@ def write(path, samples=CHIRP, rate=RATE):
         stream = file.add_stream(codec, rate=rate, layout=layout)
         file.mux(stream.encode(frame) + stream.encode(None))
     return path
+
+
+def read_sample_rate(path):
+    return waveform_rate(0, path, None)
+
+
+def seconds(source):
+    utterance = load_audio(source)
+    return len(utterance.data) / utterance.sample_rate
 
 
 def patch(path, offset, replacement):
@@ -83,7 +100,10 @@ def test_formats_give_the_same_waveform(tmp_path, name):
     assert utterance.data.dtype == np.float32
     assert utterance.sample_rate == read_sample_rate(path) == RATE
     assert (utterance.transcript, utterance.source) == ("four", str(path))
-    assert np.std(utterance.data - CHIRP) < 0.02
+    # FFmpeg drops the last block of a Vorbis stream that fits in one page.
+    expected = CHIRP[:-256] if name == "a.ogg" else CHIRP
+    assert np.std(utterance.data[: len(expected)] - expected) < 0.02
+    assert len(utterance.data) <= len(CHIRP)
 
 
 @pytest.mark.parametrize("name", FFMPEG)
@@ -100,7 +120,7 @@ def test_ffmpeg_formats_by_channel(tmp_path, name):
 
 def test_files_from_other_programs(shared):
     folder = shared / "formats"
-    paths = [p for p in folder.iterdir() if p.suffix in _decoders.AUDIO_SUFFIXES]
+    paths = [p for p in folder.iterdir() if p.suffix in AUDIO_SUFFIXES]
     assert len(paths) > 10
     for path in paths:
         if "empty" in path.name:
@@ -116,7 +136,7 @@ def test_files_from_other_programs(shared):
 def test_blocks_join_seamlessly(tmp_path, monkeypatch, name):
     path = write(tmp_path / name)
     whole = load_audio(path).data
-    monkeypatch.setattr(_decoders, "_BLOCK_SAMPLES", 5000)
+    monkeypatch.setattr(_decoder, "BLOCK_SAMPLES", 5000)
     assert_array_equal(load_audio(path).data, whole)
 
 
@@ -159,20 +179,21 @@ def test_missing_file(tmp_path, read, name):
         ("a.m4a", b"", "empty"),
         ("a.wav", b"some notes", "not audio"),
         ("a.m4a", b"some notes", "not audio"),
-        ("a.raw", bytes(100), "rate"),
-        ("a.wav", b"\0\0\0\x20ftypM4A " + bytes(100), "Rename"),
-        ("a.sph", b"NIST_1A\n   1024\nsample_coding -s7 shorten\nend_head\n", "sph2"),
+        ("a.raw", bytes(100), "no audio"),
+        ("a.ul", bytes(8000), "no header to state its rate"),
+        ("a.wav", b"RIFX" + bytes(100), "damaged"),
+        ("a.mp3", np.random.default_rng(0).bytes(20_000), "no audio|not audio"),
     ],
+    ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_not_audio(tmp_path, name, content, cause):
     (tmp_path / name).write_bytes(content)
-    with pytest.raises(ValueError, match=f"{name}: .*{cause}"):
+    with pytest.raises(ValueError, match=f"{name}: .*({cause})"):
         load_audio(tmp_path / name)
 
 
 def test_header_without_samples(tmp_path):
     path = write(tmp_path / "a.wav", np.zeros(0))
-    path.write_bytes(path.read_bytes() + b"LIST\x04\0\0\0INFO")
     with pytest.raises(ValueError, match="no samples"):
         load_audio(path)
 
@@ -188,21 +209,131 @@ def test_name_in_another_encoding(tmp_path):
     assert len(load_audio(path).data) == len(CHIRP)
 
 
-@pytest.mark.parametrize("name", [*SNDFILE, *FFMPEG])
-def test_truncated(tmp_path, name):
+@pytest.mark.parametrize("name", ["16bit.wav", "a.sph", "a.mp3", "a.aac", "a.webm"])
+def test_a_file_cut_short_gives_what_is_in_it(tmp_path, name):
+    content = write(tmp_path / name).read_bytes()
+    whole, cut = (
+        load_audio(content).data,
+        load_audio(content[: len(content) * 4 // 5]).data,
+    )
+    assert 0.7 < len(cut) / len(whole) < 0.9
+    assert_allclose(cut[:-2000], whole[: len(cut) - 2000], atol=1e-6)
+
+
+@pytest.mark.parametrize("name", ["a.flac", "a.M4A"])
+def test_damage_that_ffmpeg_reports(tmp_path, name):
     path = write(tmp_path / name)
-    content = path.read_bytes()
-    path.write_bytes(content[: len(content) * 4 // 5])
-    with pytest.raises(ValueError, match=f"{re.escape(name)}: .*truncated"):
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 4 // 5])
+    with pytest.raises(ValueError, match=f"{name}: .*truncated"):
         load_audio(path)
 
 
-def test_truncated_mp3_behind_a_tag(tmp_path):
-    path = write(tmp_path / "a.mp3")
-    tag = b"ID3\x03\0\0\0\0\x02\x01" + bytes(257)
-    path.write_bytes(tag + path.read_bytes()[:-2000])
-    with pytest.raises(ValueError, match="truncated"):
-        load_audio(path)
+def test_a_stream_of_mostly_bad_frames(tmp_path):
+    path = write(tmp_path / "a.aac")
+    with av.open(str(path)) as file:
+        frames = [bytes(packet) for packet in file.demux() if packet.size]
+    spoilt = [frame[:7] + b"\x20" * (len(frame) - 7) for frame in frames[10:]]
+    with pytest.raises(ValueError, match="damaged"):
+        load_audio(b"".join(frames[:10] + spoilt))
+
+
+@pytest.mark.parametrize(
+    ("name", "second"),
+    [("a.mp3", {}), ("a.ogg", {}), ("a.opus", {}), ("a.aac", {})]
+    + [
+        (name, {"samples": np.c_[HUM, HUM], "rate": 48000})
+        for name in ["a.mp3", "a.aac"]
+    ],
+)
+def test_joined_files_are_read_to_the_end(tmp_path, name, second):
+    tag = b"ID3\x03\0\0\0\0\x02\x01" + bytes(257) if name == "a.mp3" else b""
+    parts = [write(tmp_path / name, **o).read_bytes() for o in [{}, second]]
+    expected = sum(map(seconds, parts))
+    assert seconds(tag.join(parts)) == pytest.approx(expected, abs=0.25)
+
+
+@pytest.mark.parametrize("name", ["a.aac", "a.webm", "a.M4A", "a.flac"])
+@pytest.mark.parametrize("alias", ["b.mp3", "b.wav", "b.raw", "b"])
+def test_content_counts_and_not_the_name(tmp_path, name, alias):
+    path = write(tmp_path / name)
+    assert_array_equal(
+        load_audio(path).data, load_audio(path.rename(tmp_path / alias)).data
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "codec"), [("a.g722", "g722"), ("a.wav", "g722"), ("a.wma", "wmav2")]
+)
+def test_rarer_codecs(tmp_path, name, codec):
+    pcm = np.int16(2**15 * CHIRP)[None]
+    frame = av.AudioFrame.from_ndarray(pcm, format="s16", layout="mono")
+    frame.rate, frame.pts = RATE, 0
+    with av.open(str(tmp_path / name), "w") as file:
+        stream = file.add_stream(codec, rate=RATE, layout="mono")
+        stream.codec_context.bit_rate = 64_000
+        file.mux(stream.encode(frame) + stream.encode(None))
+    assert seconds(tmp_path / name) == pytest.approx(3, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    {
+        "two_joined.mp3": 8.1,
+        "two_chained.ogg": 8.0,
+        "piped_vbr.mp3": 4.1,
+        "aac_named.mp3": 4.1,
+        "webm_without_suffix": 4.0,
+        "flac_in.ogg": 4.0,
+        "mp3_in.wav": 4.2,
+        "phone.amr": 4.0,
+    }.items(),
+)
+def test_awkward_files(shared, name, expected):
+    path = shared / "formats" / "awkward" / name
+    assert (
+        seconds(path) == seconds(path.read_bytes()) == pytest.approx(expected, abs=0.1)
+    )
+
+
+def test_a_tag_that_is_not_utf8(tmp_path):
+    with soundfile.SoundFile(tmp_path / "a.wav", "w", RATE, 1) as file:
+        file.title = "Jose"
+        file.write(CHIRP)
+    assert seconds((tmp_path / "a.wav").read_bytes().replace(b"Jose", b"Jos\xe9")) == 3
+
+
+def test_opus_keeps_the_rate_of_the_recording(tmp_path):
+    call = load_audio(write(tmp_path / "a.opus", rate=8000))
+    assert (call.sample_rate, len(call.data)) == (8000, len(CHIRP))
+
+
+@pytest.mark.parametrize("name", [*SNDFILE, *FFMPEG])
+def test_a_span_is_a_slice_of_the_whole(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(_decoder, "BLOCK_SAMPLES", 5000)
+    path = write(tmp_path / name, np.c_[CHIRP, HUM])
+    whole = load_audio(path)
+    times = [(2.013, None), (0.7, 2.5), (0.9, 0.95), (2.9, 3.3), (0.7, 0.71)]
+    files = [AudioFile(path, start=start, end=end) for start, end in times]
+    for file, in_one_pass in zip(files, decode_spans(files), strict=True):
+        span = (t and round(t * whole.sample_rate) for t in (file.start, file.end))
+        assert_array_equal(in_one_pass.data, whole.data[slice(*span)])
+        alone = load_audio(path, start=file.start, end=file.end)
+        assert_array_equal(alone.data, in_one_pass.data)
+        assert alone.start == file.start
+
+
+@pytest.mark.parametrize("name", ["a.wav", "a.flac", "a.mp3"])
+@pytest.mark.parametrize("span", [{"start": 3}, {"start": 1e9}, {"end": 2000}])
+def test_a_span_that_the_file_lacks(tmp_path, name, span):
+    with pytest.raises(ValueError, match=f"{name}: it lacks the span .* ends at 3 s"):
+        load_audio(write(tmp_path / name), **span)
+
+
+def test_the_source_by_keyword(tmp_path):
+    path = write(tmp_path / "a.wav")
+    assert_array_equal(load_audio(source=path).data, load_audio(path=path).data)
+    with pytest.raises(TypeError, match="one source"):
+        load_audio(path, path="b.wav")
 
 
 @pytest.mark.parametrize("size", [0, 0x7FFFF000, 0x7FFFFFFF, 0x80000000, 0xFFFFFFFF])
@@ -241,16 +372,27 @@ def test_rate_limits(tmp_path, read, rate):
         read(path)
 
 
-@pytest.mark.parametrize(("hours", "cause"), [(3, "truncated"), (1000, "limit")])
-def test_lying_header_allocates_little(tmp_path, hours, cause):
+@pytest.mark.parametrize("hours", [3, 1000])
+def test_an_overstated_length_is_not_believed(tmp_path, hours):
     path = write(tmp_path / "a.flac")
     set_flac_length(path, hours * 3600 * RATE)
     tracemalloc.start()
-    with pytest.raises(ValueError, match=cause):
-        load_audio(path)
+    assert seconds(path) == 3
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < 20e6
+
+
+def test_a_file_over_the_limit_is_refused_unread_into_memory(tmp_path, monkeypatch):
+    path = write(tmp_path / "a.flac", np.zeros(120 * RATE))
+    monkeypatch.setattr(_audio, "MAX_SECONDS", 100)
+    tracemalloc.start()
+    with pytest.raises(ValueError, match="over the limit"):
+        load_audio(path)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 2e6
+    assert len(load_audio(path, start=110).data) == 10 * RATE
 
 
 @pytest.mark.parametrize("limit", ["MAX_SECONDS", "MAX_SAMPLES"])
@@ -262,18 +404,34 @@ def test_limits_hold_when_the_header_gives_no_length(tmp_path, monkeypatch, limi
         load_audio(path)
 
 
-def test_playlist_is_not_followed(tmp_path):
-    write(tmp_path / "a.aac")
-    (tmp_path / "list.m4a").write_text("ffconcat version 1.0\nfile a.aac\n")
+@pytest.mark.parametrize("name", ["list.m4a", "list.m3u8"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ffconcat version 1.0\nfile a.aac\n",
+        "#EXTM3U\n#EXT-X-TARGETDURATION:3\n#EXTINF:3,\na.aac\n#EXT-X-ENDLIST\n",
+    ],
+    ids=["concat", "hls"],
+)
+def test_playlist_is_not_followed(tmp_path, monkeypatch, name, text):
+    monkeypatch.chdir(write(tmp_path / "a.aac").parent)
+    (tmp_path / name).write_text(text)
     with pytest.raises(ValueError, match="not audio"):
-        load_audio(tmp_path / "list.m4a")
+        load_audio(tmp_path / name)
 
 
-def test_without_pyav(tmp_path, monkeypatch):
-    monkeypatch.setitem(sys.modules, "av", None)
-    (tmp_path / "a.m4a").write_bytes(b"speech")
-    with pytest.raises(ImportError, match=r"a\.m4a.*pip install av"):
-        load_audio(tmp_path / "a.m4a")
+def test_no_address_is_opened(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        url = f"http://127.0.0.1:{server.getsockname()[1]}/a.aac"
+        (tmp_path / "a.m3u8").write_text(
+            f"#EXTM3U\n#EXT-X-TARGETDURATION:3\n#EXTINF:3,\n{url}\n#EXT-X-ENDLIST\n"
+        )
+        for source in [url, tmp_path / "a.m3u8"]:
+            with pytest.raises((OSError, ValueError)):
+                load_audio(source)
+        server.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            server.accept()
 
 
 @pytest.mark.parametrize(

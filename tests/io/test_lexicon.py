@@ -41,6 +41,7 @@ def read(tmp_path_factory):
         table('"{}","{}"\n'),
         table('"{}"\t"{}"\n'),
         table("{} {};;\n"),
+        "#digits in English\n## a b\n" + table("{} {} # place, old French\n"),
     ],
 )
 def test_spellings_of_one_lexicon(read, text):
@@ -51,6 +52,10 @@ def test_spellings_of_one_lexicon(read, text):
     ("text", "word", "phones"),
     [
         ("#HASH-MARK  HH AE1 SH\nA  AH0", "#hash-mark", "HH AE SH"),
+        ("#sharp-sign SH AA1 R P\na AH0", "#sharp-sign", "SH AA R P"),
+        ("#diese 1.0 d j e z\ndiese 1.0 d j e z", "#diese", "d j e z"),
+        ("<noise> noise\na AH0", "<noise>", "noise"),
+        ("three three\na a", "three", "three"),
         (";SEMI-COLON  S EH1 M IY0\nA  AH0", ";semi-colon", "S EH M IY"),
         ('"QUOTE  K W OW1 T\nA  AH0', '"quote', "K W OW T"),
         ("<UNK> SPN\nto T UW #1", "to", "T UW"),
@@ -76,6 +81,15 @@ def test_entries_that_look_like_something_else(read, text, word, phones):
         (table("{1}\t{0}\n"), "line 1: .*two columns"),
         (table("{};{};checked\n"), "line 1: .*two columns"),
         ("My words\n" + table("{};{}\n"), "line 2: .*no title"),
+        ("Digits v2\n" + table("{} {}\n"), "line 1: 'v2'.*title"),
+        (table("{} {}\n") + "Part B2\n", "line 4: 'B2'.*title"),
+        (table("{} {}\n") + "two T UW3\n", "line 4: 'UW3'"),
+        ("\nMy own words\n" + table("{} {}\n"), "line 2: 'own'.*title"),
+        ("CMUdict 2024\n" + table("{} {}\n"), "line 1: '2024'.*title"),
+        ("Petit lexique\nchasse S a s", "line 1: 'lexique'.*title"),
+        ("be b i:\nbbc b i: # b i: # s i:", "line 2: .*'#'"),
+        ("oh OW1 # OW0 W", "line 1: .*'#'"),
+        ("chasse S a s\n#diese d j e z", "line 2: .*'#'"),
     ],
 )
 def test_bad_files(read, text, message):
