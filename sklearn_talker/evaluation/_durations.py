@@ -41,7 +41,8 @@ def cut_utterances(
     Returns
     -------
     X : ndarray of Utterance, shape (n_pieces,)
-        The pieces, which have no transcript.
+        The pieces, which have no transcript. Each one's `start` is its time in its
+        source, in seconds, provided that no pauses were cut out beforehand.
     y : ndarray of shape (n_pieces,)
         Who spoke each.
 
@@ -52,6 +53,8 @@ def cut_utterances(
     >>> X, y = cut_utterances([np.zeros((250, 12))], ["ada"], seconds=1)
     >>> [piece.data.shape for piece in X], y.tolist()
     ([(100, 12), (100, 12)], ['ada', 'ada'])
+    >>> [piece.start for piece in X]
+    [0.0, 1.0]
     """
     pieces, rows = [], []
     for row, utterance in enumerate(_checked(X, y, sample_rate)):
@@ -173,7 +176,10 @@ def _count_rows(seconds: float, utterance: Utterance) -> int:
 
 
 def _excerpt(utterance: Utterance, start: int, stop: int) -> Utterance:
-    return replace(utterance, data=utterance.data[start:stop], transcript=None)
+    time = utterance.start + start / rate_of(utterance)
+    return replace(
+        utterance, data=utterance.data[start:stop], transcript=None, start=time
+    )
 
 
 def _join(parts: dict[int, Utterance]) -> Utterance:
@@ -188,4 +194,5 @@ def _join(parts: dict[int, Utterance]) -> Utterance:
         sample_rate=first.sample_rate,
         transcript=" ".join(transcripts) if len(transcripts) == len(parts) else None,
         source=" + ".join(part.source for part in utterances if part.source) or None,
+        start=first.start,
     )

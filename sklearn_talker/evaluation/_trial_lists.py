@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.frozen import FrozenEstimator
-from sklearn.pipeline import Pipeline
-from sklearn.utils import gen_batches
+from sklearn.utils import Bunch, gen_batches
 
 from .._core import background_talkers_of, rows_by_talker
+from ..datasets import load_corpus
 from ..io import read_text
+from ..scoring import with_talkers
 
 _KALDI_LABELS = {"target": True, "nontarget": False}
 _VOXCELEB_LABELS = {"1": True, "0": False}
@@ -107,17 +108,22 @@ def score_trials(
     Parameters
     ----------
     estimator : estimator
-        A fitted :class:`TalkerVerifier` or :class:`VerificationClassifier`, or a
-        pipeline that ends in one. It is left unchanged.
+        A fitted :class:`TalkerVerifier` or any scorer of many talkers, such as a
+        pipeline that ends in :class:`VerificationClassifier`. It is left unchanged.
     trials : list of Trial
         The result of :func:`read_trials`, or any ``(enroll, test)`` pairs.
-    audio : path-like or mapping
-        The folder that the ids are relative to, or each id's utterance or path.
+    audio : path-like, Bunch or mapping
+        The folder that the ids are relative to; a Kaldi data folder, or what
+        :func:`~datasets.load_corpus` read from one; or each id's utterance or path.
 
     Returns
     -------
     ndarray of shape (n_trials,)
         The score of each trial.
+
+    See Also
+    --------
+    read_trials : Reads a trial list.
 
     Examples
     --------
@@ -130,17 +136,19 @@ def score_trials(
     >>> score_trials(classifier, trials, {"claim": ada[50:]}) > 0
     array([ True, False])
     """
+    audio = _by_id(audio)
     claims = [str(trial[0]) for trial in trials]
     rows = rows_by_talker(np.array([trial[1] for trial in trials]))
     tests = [_find(audio, name, "Test recording") for name in rows]
 
-    talkers = {str(talker): talker for talker in estimator.classes_.tolist()}
+    # A verifier with a pretrained network may start with nobody.
+    known = np.asarray(getattr(estimator, "classes_", [])).tolist()
+    talkers = {str(talker): talker for talker in known}
     if new := [name for name in dict.fromkeys(claims) if name not in talkers]:
         role = "The claim is not an enrolled talker, and recording"
         recordings = [_find(audio, name, role) for name in new]
-        labels = _new_labels(estimator, new)
-        estimator = deepcopy(estimator)
-        _enroll(estimator, recordings, labels)
+        labels = _new_labels(estimator, known, new)
+        estimator = _with_recordings(estimator, recordings, labels)
         talkers.update(zip(new, labels, strict=True))
 
     column_of = {talker: i for i, talker in enumerate(estimator.classes_.tolist())}
@@ -153,42 +161,44 @@ def score_trials(
     return scores
 
 
+def _by_id(audio: Any) -> Any:
+    """Turn a Kaldi data folder, loaded or not, into a mapping."""
+    if not isinstance(audio, Mapping) and Path(audio, "wav.scp").is_file():
+        audio = load_corpus(Path(audio, "wav.scp"), decode=False)
+    if isinstance(audio, Bunch) and audio.get("ids") is not None:
+        return dict(zip(audio.ids, audio.data, strict=True))
+    return audio
+
+
 def _find(audio: str | os.PathLike[str] | Mapping, name: str, role: str) -> Any:
     """Look a recording up now, so that a missing one stops the run at its start."""
     if isinstance(audio, Mapping):
         if name not in audio:
-            raise ValueError(f"{role} {name!r} is not a key of audio.")
+            raise ValueError(f"{role} {name!r} is not a key or utterance id of audio.")
         return audio[name]
     if not Path(audio, name).is_file():
         raise FileNotFoundError(f"{role} {name!r} is not a file in {audio}.")
     return Path(audio, name)
 
 
-def _new_labels(estimator: Any, names: list[str]) -> list:
+def _new_labels(estimator: Any, known: list, names: list[str]) -> list:
     """Label new talkers with the type of the old ones, clear of the background's."""
     background = background_talkers_of(estimator)
-    taken = [*estimator.classes_.tolist(), *(() if background is None else background)]
+    taken = [*known, *(() if background is None else background)]
     if not taken or isinstance(taken[0], str):
         return names
     return [max(taken) + 1 + i for i in range(len(names))]
 
 
-def _enroll(estimator: Any, X: Any, talkers: list) -> None:
-    """Add one talker for each utterance."""
+def _with_recordings(estimator: Any, X: list, talkers: list) -> Any:
+    """Return a copy of `estimator` with one more talker for each utterance."""
     if isinstance(estimator, FrozenEstimator):
-        _enroll(estimator.estimator, X, talkers)
-    elif hasattr(estimator, "best_estimator_"):
-        _enroll(estimator.best_estimator_, X, talkers)
-    elif isinstance(estimator, Pipeline):
-        frames = estimator[:-1].transform(X) if len(estimator) > 1 else X
-        _enroll(estimator[-1], frames, talkers)
-    elif hasattr(estimator, "enroll"):
-        for utterance, talker in zip(X, talkers, strict=True):
-            estimator.enroll([utterance], talker)
-    elif hasattr(estimator, "partial_fit"):
-        estimator.partial_fit(X, talkers)
-    else:
-        raise ValueError(
-            f"The list claims talkers who are not enrolled, such as {talkers[0]!r}, "
-            f"and {type(estimator).__name__} has neither enroll nor partial_fit."
-        )
+        return _with_recordings(estimator.estimator, X, talkers)
+    if hasattr(estimator, "best_estimator_"):
+        return _with_recordings(estimator.best_estimator_, X, talkers)
+    if not hasattr(estimator, "enroll"):
+        return with_talkers(estimator, X, talkers)
+    estimator = deepcopy(estimator)
+    for utterance, talker in zip(X, talkers, strict=True):
+        estimator.enroll([utterance], talker)
+    return estimator

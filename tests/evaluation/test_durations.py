@@ -4,12 +4,13 @@ import soundfile
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
-from sklearn_talker import Utterance
+from sklearn_talker import MFCC, Deltas, Utterance
 from sklearn_talker.evaluation import (
     cut_utterances,
     join_utterances,
     keep_first_seconds,
 )
+from sklearn_talker.io import AudioFile
 
 
 def ramp(start, stop, transcript="one"):
@@ -88,3 +89,13 @@ def test_bare_waveforms_need_a_rate(helper):
 def test_impossible_requests(helper, y, amount, message):
     with pytest.raises(ValueError, match=message):
         helper([ramp(0, 9), np.ones((9, 1))], list(y), amount)
+
+
+def test_pieces_know_their_times_in_the_file(tmp_path, rng):
+    soundfile.write(tmp_path / "a.wav", rng.uniform(-1, 1, 32_000), 8000)
+    X, y = cut_utterances([AudioFile(tmp_path / "a.wav", start=1.5)], ["a"], 1)
+    frames = Deltas().fit_transform(MFCC().fit_transform(X))
+    assert [piece.start for piece in frames] == [1.5, 2.5]
+    X, y = cut_utterances(frames, y, 0.4)
+    assert [piece.start for piece in X] == pytest.approx([1.5, 1.9, 2.5, 2.9])
+    assert [joined.start for joined in join_utterances(X, y, 2)[0]] == [1.5, 2.5]

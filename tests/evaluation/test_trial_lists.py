@@ -2,13 +2,24 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import soundfile
 from sklearn.base import BaseEstimator
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
+from sklearn_talker import GMM, MFCC
+from sklearn_talker.datasets import load_corpus
 from sklearn_talker.evaluation import Trial, read_trials, score_trials
+from sklearn_talker.scoring import (
+    CohortNormalizer,
+    CosineClassifier,
+    PLDAClassifier,
+    ScoreCalibrator,
+    ScoreFusion,
+    VerificationClassifier,
+)
 
 
 @pytest.mark.parametrize(
@@ -112,9 +123,52 @@ def test_ids_are_relative_to_a_folder(tmp_path):
     [
         (("zed", "b"), "Test recording 'b' is not a key"),
         (("zoe", "a"), "not an enrolled talker, and recording 'zoe'"),
-        (("a", "a"), "neither enroll nor partial_fit"),
+        (("a", "a"), "has no partial_fit"),
     ],
 )
 def test_unknown_ids(trial, message):
     with pytest.raises(ValueError, match=message):
         score_trials(Difference().fit([1], ["zed"]), [trial], {"a": 1})
+
+
+def test_a_list_names_the_utterances_of_a_kaldi_folder(tmp_path, speech):
+    first, second = (
+        speech.data[speech.target == t][0] for t in np.unique(speech.target)[:2]
+    )
+    seconds = len(first.data) / 8000
+    soundfile.write(tmp_path / "a.wav", np.r_[first.data, second.data], 8000, "FLOAT")
+    (tmp_path / "wav.scp").write_text("call a.wav")
+    (tmp_path / "segments").write_text(f"u call 0 {seconds}\nv call {seconds} -1")
+    (tmp_path / "utt2spk").write_text("u ada\nv bob")
+    scorer = make_pipeline(MFCC(), VerificationClassifier(GMM(1)))
+    scorer.fit(speech.data, speech.target)
+    trials = [("u", "v"), ("talker00", "u"), ("talker00", "v")]
+    expected = score_trials(scorer, trials, {"u": first, "v": second})
+    for audio in [tmp_path, load_corpus(tmp_path)]:
+        assert score_trials(scorer, trials, audio) == pytest.approx(expected)
+
+
+BACKGROUND = {"background_talkers": list(range(6, 12))}
+
+
+@pytest.mark.parametrize(
+    "scorer",
+    [
+        VerificationClassifier(GMM(1)),
+        CosineClassifier(),
+        PLDAClassifier(**BACKGROUND),
+        CohortNormalizer(PLDAClassifier(**BACKGROUND)),
+        ScoreCalibrator(CosineClassifier()),
+        ScoreFusion([("cosine", CosineClassifier()), ("plda", PLDAClassifier())]),
+    ],
+    ids=lambda scorer: type(scorer).__name__,
+)
+def test_every_scorer_takes_a_voxceleb_list(scorer, rng, unchanged):
+    voices, y = rng.normal(size=(14, 8)), np.arange(14).repeat(10)
+    X = voices[y] + 0.1 * rng.normal(size=(140, 8))
+    scorer.fit(X[y < 12], y[y < 12])
+    audio = {"a1": X[120], "a2": X[121], "b1": X[130], "b2": X[131]}
+    trials = [("a1", "a2"), ("b1", "b2"), ("a1", "b2"), ("b1", "a2")]
+    with unchanged(scorer):
+        scores = score_trials(scorer, trials, audio)
+    assert scores[:2].min() > scores[2:].max()
