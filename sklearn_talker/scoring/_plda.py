@@ -27,7 +27,8 @@ class PLDAClassifier(RowScorer):
         The most dimensions that LDA keeps.
     shrinkage : float, default=1.0
         How hard each covariance is drawn towards a multiple of the identity, counted
-        in imagined rows for each dimension. Its effect fades as the data grow.
+        in imagined rows for each dimension. Its effect fades as the data grow. Try
+        more if each training talker's recordings come from one day.
     background_talkers : list, default=None
         Labels in `y` that train the model and are not enrolled. A label that matches
         nobody is an error.
@@ -58,7 +59,7 @@ class PLDAClassifier(RowScorer):
     --------
     CosineClassifier : Needs no training.
     IVector : The embedding that PLDA usually follows.
-    ScoreCalibrator : Corrects the ratios, which are too bold on real speech.
+    ScoreCalibrator : Corrects the ratios where speech does not follow the model.
 
     Notes
     -----

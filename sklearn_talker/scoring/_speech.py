@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from .._core import Utterance, as_items, is_path
+from .._core import Utterance, as_items, is_encoded, is_path
+from ..io import load_audio
 
 
 def keep_speech(X: Any) -> np.ndarray | list[Any]:
@@ -23,6 +24,10 @@ def restore_speech(kept: np.ndarray | list[Any]) -> np.ndarray | list[Any]:
 
 
 def _plain(item: Any) -> Any:
+    if is_path(item):
+        return os.fspath(item)
+    if is_encoded(item):  # an open file may be closed by the time it is needed
+        item = load_audio(item)
     # Always a copy: frames may be views of an array that holds other talkers too.
     if isinstance(item, Utterance):
         return {
@@ -30,4 +35,4 @@ def _plain(item: Any) -> Any:
             "sample_rate": item.sample_rate,
             "transcript": item.transcript,
         }
-    return os.fspath(item) if is_path(item) else deepcopy(item)
+    return deepcopy(item)

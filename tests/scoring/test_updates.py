@@ -1,10 +1,12 @@
 """Adding and forgetting talkers, in every scorer and through every wrapper."""
 
 import pickle
+from contextlib import ExitStack
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.io import wavfile
 from sklearn.base import BaseEstimator, clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.mixture import GaussianMixture
@@ -154,3 +156,19 @@ def test_wrappers_take_audio_and_keep_frames_of_their_own(speech):
     normalizer.partial_fit(audio[is_late], talkers[is_late])
     raw = normalizer.estimator_.score_samples(audio[~is_late])
     assert_allclose(normalizer.impostor_means_[-1], raw[:, -1].mean(), atol=1e-4)
+
+
+def test_a_cohort_of_audio_outlives_its_open_files(speech, tmp_path):
+    audio, talkers = speech.data[::5], speech.target[::5]
+    paths = [tmp_path / f"{i}.wav" for i in range(len(audio))]
+    for path, utterance in zip(paths, audio, strict=True):
+        wavfile.write(path, int(utterance.sample_rate), utterance.data)
+    pipe = make_pipeline(st.MFCC(), st.VerificationClassifier(st.GMM(1)))
+    by_name = st.CohortNormalizer(st.ScoreCalibrator(pipe)).fit(paths, talkers)
+    with ExitStack() as stack:
+        files = [stack.enter_context(path.open("rb")) for path in paths]
+        by_file = clone(by_name).fit(files, talkers)
+    for normalizer in (by_name, by_file):
+        normalizer.partial_fit(paths[:1], ["late"])
+    assert by_name.cohort_speech_ == list(map(str, paths))
+    assert_allclose(by_file.score_samples(paths), by_name.score_samples(paths))
