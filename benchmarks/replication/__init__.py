@@ -1,0 +1,1 @@
+"""The experiments that papers.py runs. Each yields (name, header, rows) tables."""
