@@ -1,7 +1,8 @@
 import os
-import socket
+import socketserver
 import struct
 import sys
+import threading
 import tracemalloc
 
 import av
@@ -421,17 +422,18 @@ def test_playlist_is_not_followed(tmp_path, monkeypatch, name, text):
 
 
 def test_no_address_is_opened(tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        url = f"http://127.0.0.1:{server.getsockname()[1]}/a.aac"
+    calls = []
+    with socketserver.TCPServer(("127.0.0.1", 0), lambda *c: calls.append(c)) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_address[1]}/a.aac"
         (tmp_path / "a.m3u8").write_text(
             f"#EXTM3U\n#EXT-X-TARGETDURATION:3\n#EXTINF:3,\n{url}\n#EXT-X-ENDLIST\n"
         )
         for source in [url, tmp_path / "a.m3u8"]:
             with pytest.raises((OSError, ValueError)):
                 load_audio(source)
-        server.setblocking(False)
-        with pytest.raises(BlockingIOError):
-            server.accept()
+        server.shutdown()
+    assert not calls
 
 
 @pytest.mark.parametrize(
