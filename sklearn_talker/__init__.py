@@ -1,7 +1,8 @@
 """Talker (speaker) verification for scikit-learn."""
 
 from ._core import Utterance
-from .decisions import TalkerVerifier
+from .decisions import TalkerVerifier, make_recipe
+from .embeddings import IVector, NeuralEmbedding, Supervector
 from .evaluation import (
     AlignmentDisplay,
     DETDisplay,
@@ -34,12 +35,16 @@ from .features import (
     Autocorrelation,
     CepstralNormalizer,
     Deltas,
+    FilterBank,
     FrameUnion,
     FuzzyQuantizer,
     LPCCepstrum,
     SpeechDetector,
+    change_speed,
+    degrade,
+    is_speech,
 )
-from .io import load_audio, read_lexicon
+from .io import AudioFile, load_audio, read_lexicon
 from .models import (
     GMM,
     Alignment,
@@ -51,37 +56,54 @@ from .models import (
     VQCodebook,
 )
 from .scoring import (
+    AugmentedClassifier,
+    BandwidthSwitch,
     CohortNormalizer,
+    CosineClassifier,
+    PLDAClassifier,
     ScoreCalibrator,
     ScoreFusion,
+    SupervectorClassifier,
     TalkerSplit,
     VerificationClassifier,
+    with_talkers,
+    without_talker,
 )
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "GMM",
     "MFCC",
     "Alignment",
     "AlignmentDisplay",
+    "AudioFile",
+    "AugmentedClassifier",
     "Autocorrelation",
     "AutoregressiveHMM",
+    "BandwidthSwitch",
     "CepstralNormalizer",
     "CohortNormalizer",
+    "CosineClassifier",
     "CosineModel",
     "DETDisplay",
     "Deltas",
     "DiscreteHMM",
     "ErgodicHMM",
+    "FilterBank",
     "FrameUnion",
     "FuzzyQuantizer",
+    "IVector",
     "LPCCepstrum",
+    "NeuralEmbedding",
+    "PLDAClassifier",
     "ScoreCalibrator",
     "ScoreDistributionDisplay",
     "ScoreFusion",
     "SpeechDetector",
     "SubwordHMM",
+    "Supervector",
+    "SupervectorClassifier",
     "TalkerSplit",
     "TalkerVerifier",
     "Trial",
@@ -89,8 +111,10 @@ __all__ = [
     "Utterance",
     "VQCodebook",
     "VerificationClassifier",
+    "change_speed",
     "cllr",
     "cut_utterances",
+    "degrade",
     "detection_cost",
     "eer_confidence_interval",
     "eer_from_scores",
@@ -99,11 +123,13 @@ __all__ = [
     "equal_error_threshold",
     "identification_rate",
     "identification_scorer",
+    "is_speech",
     "join_utterances",
     "keep_first_seconds",
     "load_audio",
     "make_eer_scorer",
     "make_identification_scorer",
+    "make_recipe",
     "min_cllr",
     "min_detection_cost",
     "read_lexicon",
@@ -111,4 +137,6 @@ __all__ = [
     "score_trials",
     "trials_from_scores",
     "verification_scorer",
+    "with_talkers",
+    "without_talker",
 ]

@@ -1,5 +1,6 @@
 """The best known recipe, from audio to decisions."""
 
+from ._recipe import make_recipe
 from ._verifier import TalkerVerifier
 
-__all__ = ["TalkerVerifier"]
+__all__ = ["TalkerVerifier", "make_recipe"]

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -22,9 +22,10 @@ from .._core import (
     one_of,
 )
 from .._kernels import slopes
+from ._sequences import SequenceTransformerMixin
 
 
-class FrameTransformer(TransformerMixin, BaseEstimator, ABC):
+class FrameTransformer(SequenceTransformerMixin, BaseEstimator, ABC):
     """Map each frame to a new one, a block of utterances at a time."""
 
     def _takes_rows(self) -> bool:
@@ -99,6 +100,9 @@ class Deltas(FrameTransformer):
         1 appends deltas, 2 also their deltas, and so on.
     weight : float, default=1.0
         A factor on each order of slope. It matters to Euclidean distances only.
+    suppress_energy : bool, default=False
+        Whether to drop the first feature and keep its slopes. If that is the log
+        energy, they do not depend on the level of the recording.
 
     Attributes
     ----------
@@ -122,18 +126,28 @@ class Deltas(FrameTransformer):
         ),
         "order": integer(1, 9),
         "weight": number(),
+        "suppress_energy": FLAG,
     }
 
-    def __init__(self, width: int = 5, *, order: int = 1, weight: float = 1.0) -> None:
+    def __init__(
+        self,
+        width: int = 5,
+        *,
+        order: int = 1,
+        weight: float = 1.0,
+        suppress_energy: bool = False,
+    ) -> None:
         self.width = width
         self.order = order
         self.weight = weight
+        self.suppress_energy = suppress_energy
 
     def _transform(self, batch: Batch) -> list[Any]:
         orders = [batch.dense_frames()]
         for _ in range(self.order):
             orders.append(slopes(orders[-1], batch.offsets, self.width // 2))
             orders[-1] *= self.weight
+        orders[0] = orders[0][:, int(self.suppress_energy) :]
         return batch.unpack(np.hstack(orders))
 
 

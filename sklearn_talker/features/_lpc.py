@@ -79,6 +79,9 @@ class LPCCepstrum(_PredictiveFrontEnd):
         The share of each sample that is subtracted from the next.
     band : (float, float), default=None
         Edges in Hz of a fourth-order Butterworth band-pass, applied first.
+    bandwidth : float, default=1.0
+        The share of the default `analysis_rate` to use. The poles span the whole band,
+        so 0.9 spares them its top, where resamplers and codecs differ.
     noise_floor : float, default=None
         Analyse as if white noise lay this many dB below the utterance's loudest frame.
         About 50 hides the faint detail that codecs and quantisation change.
@@ -110,6 +113,7 @@ class LPCCepstrum(_PredictiveFrontEnd):
 
     _rules: ClassVar = _PredictiveFrontEnd._rules | {
         "n_cepstra": integer(1, 256),
+        "bandwidth": number(0.5, 1),
         "lifter": NONE | number(1) | Rule("'auto'", lambda value: value == "auto"),
     }
 
@@ -123,6 +127,7 @@ class LPCCepstrum(_PredictiveFrontEnd):
         frame_step: float = 0.01,
         preemphasis: float = 0.7,
         band: tuple[float, float] | None = None,
+        bandwidth: float = 1.0,
         noise_floor: float | None = None,
         sample_rate: float | None = None,
         analysis_rate: float | None = None,
@@ -134,9 +139,13 @@ class LPCCepstrum(_PredictiveFrontEnd):
         self.frame_step = frame_step
         self.preemphasis = preemphasis
         self.band = band
+        self.bandwidth = bandwidth
         self.noise_floor = noise_floor
         self.sample_rate = sample_rate
         self.analysis_rate = analysis_rate
+
+    def _default_rate(self) -> float:
+        return self.bandwidth * super()._default_rate()
 
     def _prepare(self, n_samples: int) -> tuple[np.ndarray, Analysis]:
         weights = np.ones(self.n_cepstra)

@@ -47,6 +47,8 @@ class Calibrated(TalkerClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     cv: Any
     n_jobs: int | None
 
+    _per_talker = ()
+
     def _systems(self) -> list[Any]:
         raise NotImplementedError
 
@@ -73,17 +75,8 @@ class Calibrated(TalkerClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         X = as_items(X, self, reset=True)
         y = check_labels(y, len(X))
         check_background(self, y)
-        folds = self._splitter(y, groups).split(X, y, groups)
         with threads(self.n_jobs):
-            trials = thread_map(lambda fold: self._held_out_trials(X, y, *fold), folds)
-        scores, is_target = (np.concatenate(part) for part in zip(*trials, strict=True))
-        if is_target.all() or not is_target.any():
-            raise ValueError(
-                "Calibration needs held-out target and impostor trials, but cv gave "
-                "only one kind. TalkerSplit gives both."
-            )
-        self.coef_, self.intercept_ = fit_log_ratio(scores, is_target)
-        with threads(self.n_jobs):
+            self.coef_, self.intercept_ = self._weigh(X, y, groups)
             self._hold(thread_map(lambda s: fit_system(s, X, y), self._systems()))
         return self
 
@@ -157,6 +150,17 @@ class Calibrated(TalkerClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         check_is_fitted(self)
         scores = _stack_scores(self.estimators_, as_items(X, self))
         return scores @ self.coef_ + self.intercept_
+
+    def _weigh(self, X: Any, y: np.ndarray, groups: Any) -> tuple[np.ndarray, float]:
+        folds = self._splitter(y, groups).split(X, y, groups)
+        trials = thread_map(lambda fold: self._held_out_trials(X, y, *fold), folds)
+        scores, is_target = (np.concatenate(part) for part in zip(*trials, strict=True))
+        if is_target.all() or not is_target.any():
+            raise ValueError(
+                "Calibration needs held-out target and impostor trials, but cv gave "
+                "only one kind. TalkerSplit gives both."
+            )
+        return fit_log_ratio(scores, is_target)
 
     def _hold(self, systems: list[Any]) -> None:
         self.estimators_, self.classes_ = systems, _shared_classes(systems)

@@ -112,6 +112,7 @@ class VerificationClassifier(TalkerClassifierMixin, MetaEstimatorMixin, BaseEsti
         "n_jobs": JOBS,
         "verbose": FLAG | integer(0),
     }
+    _per_talker = ("estimators_",)
 
     def __init__(
         self,

@@ -2,7 +2,9 @@
 
 from typing import Any, ClassVar
 
-from .._core import JOBS, Composite, having, named_parts
+import numpy as np
+
+from .._core import NONE, Rule, number, JOBS, Composite, having, named_parts
 from ._calibration import Calibrated
 
 
@@ -76,6 +78,9 @@ class ScoreFusion(Calibrated, Composite):
         The systems, often pipelines with different front ends. Each has `classes_` and
         a `score_samples` of shape (n_utterances, n_talkers), and all must enroll the
         same talkers. Reach their parameters as ``name__x``.
+    weights : list of float, default=None
+        Fixed weights, one for each system. Nothing is then held out, and the result is
+        the weighted mean of the scores, not a likelihood ratio.
     cv : splitter, default=None
         Gives the held-out trials. By default a four-fold `TalkerSplit`, which holds
         out a quarter of the talkers as impostors if there are at least four.
@@ -122,6 +127,11 @@ class ScoreFusion(Calibrated, Composite):
     _parts = "estimators"
     _rules: ClassVar = {
         "estimators": named_parts("fit", "score_samples"),
+        "weights": NONE
+        | Rule(
+            "a list of weights from 0 up, not all 0",
+            lambda v: np.ndim(v) == 1 and all(map(number().allows, v)) and any(v),
+        ),
         "n_jobs": JOBS,
     }
 
@@ -129,12 +139,24 @@ class ScoreFusion(Calibrated, Composite):
         self,
         estimators: list[tuple[str, Any]],
         *,
+        weights: Any = None,
         cv: Any = None,
         n_jobs: int | None = None,
     ) -> None:
         self.estimators = estimators
+        self.weights = weights
         self.cv = cv
         self.n_jobs = n_jobs
 
     def _systems(self) -> list[Any]:
         return [estimator for _, estimator in self.estimators]
+
+    def _weigh(self, X: Any, y: np.ndarray, groups: Any) -> tuple[np.ndarray, float]:
+        if self.weights is None:
+            return super()._weigh(X, y, groups)
+        if len(self.weights) != len(self.estimators):
+            raise ValueError(
+                f"There are {len(self.weights)} weights for {len(self.estimators)} "
+                "systems."
+            )
+        return np.divide(self.weights, np.sum(self.weights)), 0.0

@@ -48,7 +48,7 @@ def with_talkers(scorer: Any, X: Any, y: Any) -> Any:
         final.partial_fit(final_input(scorer, X), y)
         return final
 
-    return _replace_final(scorer, add)
+    return replace_final(scorer, add)
 
 
 def without_talker(scorer: Any, talker: Any) -> Any:
@@ -84,7 +84,7 @@ def without_talker(scorer: Any, talker: Any) -> Any:
         final.forget(talker)
         return final
 
-    return _replace_final(scorer, remove)
+    return replace_final(scorer, remove)
 
 
 def final_scorer(scorer: Any) -> Any:
@@ -111,17 +111,17 @@ def _unwrap(scorer: Any) -> tuple[list[Any], Any]:
     return [], scorer
 
 
-def _replace_final(scorer: Any, change: Callable[[Any], Any]) -> Any:
+def replace_final(scorer: Any, change: Callable[[Any], Any]) -> Any:
     if isinstance(scorer, FrozenEstimator):
-        return FrozenEstimator(_replace_final(scorer.estimator, change))
+        return FrozenEstimator(replace_final(scorer.estimator, change))
     if isinstance(scorer, Pipeline):
         scorer = copy(scorer)
         *first, (name, last) = scorer.steps
-        scorer.steps = [*first, (name, _replace_final(last, change))]
+        scorer.steps = [*first, (name, replace_final(last, change))]
         return scorer
     if hasattr(scorer, "best_estimator_"):
         scorer = copy(scorer)
-        scorer.best_estimator_ = _replace_final(scorer.best_estimator_, change)
+        scorer.best_estimator_ = replace_final(scorer.best_estimator_, change)
         return scorer
     return change(scorer)
 

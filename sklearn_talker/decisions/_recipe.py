@@ -1,0 +1,86 @@
+"""The scorer that `TalkerVerifier` trains by default."""
+
+from typing import Any
+
+from sklearn.pipeline import Pipeline, make_pipeline
+
+from ..features import MFCC, CepstralNormalizer, Deltas, LPCCepstrum, SpeechDetector
+from ..scoring import (
+    AugmentedClassifier,
+    BandwidthSwitch,
+    ScoreFusion,
+    SupervectorClassifier,
+)
+from ..embeddings import Supervector
+
+
+def make_recipe(
+    *,
+    background_talkers: Any = None,
+    sample_rate: float | None = None,
+    random_state: Any = 0,
+) -> Pipeline:
+    """Return the default scorer of `TalkerVerifier`, to print, change or tune.
+
+    Three views of the speech each get a universal background model (UBM) and
+    supervectors with nuisance attribute projection (NAP), and their cosines are
+    averaged. All of that is trained for each bandwidth, on augmented speech.
+
+    Parameters
+    ----------
+    background_talkers : list, default=None
+        Labels in `y` that train the scorer and are not enrolled. Inside a verifier,
+        list them there.
+    sample_rate : float, default=None
+        The rate of waveforms that do not state their own.
+    random_state : int, RandomState instance or None, default=0
+        Seeds the degraded copies and the models.
+
+    Returns
+    -------
+    recipe : Pipeline
+        An unfitted scorer of many talkers, which takes audio.
+
+    See Also
+    --------
+    TalkerVerifier : Takes a changed recipe as its `estimator`.
+
+    Examples
+    --------
+    >>> from sklearn_talker import TalkerVerifier, make_recipe
+    >>> recipe = make_recipe().set_params(scorer__seconds=10, detector__threshold=40)
+    >>> verifier = TalkerVerifier(estimator=recipe)
+    """
+    shared: dict[str, Any] = {
+        "energy": True,
+        "noise_floor": 50,  # hides the faint detail that codecs change
+    }
+    mel = MFCC(25, 48, **shared)
+    lpc = LPCCepstrum(24, order=24, lifter=None, frame_length=0.025, preemphasis=0.97)
+    lpc.set_params(bandwidth=0.9, noise_floor=50)
+    harmonics = MFCC(25, 40, scale="linear", high_frequency=800, **shared)
+    harmonics.set_params(frame_length=0.05, analysis_rate=2000)
+
+    def view(front_end: Any, prior_seconds: float) -> Pipeline:
+        return make_pipeline(
+            front_end,
+            CepstralNormalizer(prior_seconds=prior_seconds),
+            Deltas(suppress_energy=front_end is not lpc),
+            SupervectorClassifier(Supervector(random_state=random_state)),
+        )
+
+    views = ScoreFusion(
+        [
+            ("mel", view(mel, 1)),
+            ("lpc", view(lpc, 1)),
+            ("harmonics", view(harmonics, 1)),
+        ],
+        weights=[1, 1, 1],
+    )
+    scorer = AugmentedClassifier(
+        BandwidthSwitch(views),
+        background_talkers=background_talkers,
+        random_state=random_state,
+    )
+    detector = SpeechDetector(45, margin=0, sample_rate=sample_rate)
+    return Pipeline([("detector", detector), ("scorer", scorer)])
