@@ -25,6 +25,9 @@ FRAMEWORKS = {
     "wespeaker": Framework("hamming", 32768, ("feats", "embs")),
 }
 
+#: The shortest input. Networks stride by up to 8 frames, and then pool a variance.
+MIN_FRAMES = 10
+
 _HUB_FILE = re.compile(r"hf://([^/@]+/[^/@]+)(?:@([^/]+))?/(.+)")
 _WANTED = "Give NeuralEmbedding the ONNX file of a 3D-Speaker or WeSpeaker network."
 _opening = Lock()  # or threads that start together would each open a copy
@@ -52,7 +55,11 @@ class Network:
         self.path, self.names = path, (inputs[0].name, outputs[0].name)
         self.metadata = self._session.get_modelmeta().custom_metadata_map
         self.sample_rate = float(self.metadata.get("sample_rate", 16_000))
-        self.n_filters, self.n_features = inputs[0].shape[2], outputs[0].shape[1]
+        self.n_filters = inputs[0].shape[2]
+        # An export may leave the width of its output unstated.
+        self.n_features = self(
+            np.zeros((1, MIN_FRAMES, self.n_filters), np.float32)
+        ).size
         self.takes_batches = inputs[0].shape[0] != 1
         with path.open("rb") as file:
             self.checksum = hashlib.file_digest(file, "sha256").hexdigest()
@@ -122,9 +129,9 @@ def _import(name: str) -> Any:
 
 
 def _embeds_frames(inputs: list[Any], outputs: list[Any]) -> bool:
-    """Tell whether any number of frames goes in, and one fixed-size row comes out."""
+    """Tell whether any number of frames goes in, and one row comes out."""
     match [[node.type, *node.shape] for node in inputs], [n.shape for n in outputs]:
-        case [["tensor(float)", str() | None | 1, str() | None, int()]], [[_, int()]]:
+        case [["tensor(float)", str() | None | 1, str() | None, int()]], [[_, _]]:
             return True
     return False
 

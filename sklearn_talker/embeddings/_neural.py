@@ -4,6 +4,7 @@ import math
 import os
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -18,6 +19,7 @@ from .._core import (
     atomic,
     check_recordings,
     check_rules,
+    describe,
     forget_fit,
     number,
     one_of,
@@ -26,16 +28,15 @@ from .._core import (
 )
 from ..features import FilterBank, resample
 from ..io import check_waveform, waveform_rate
-from ._network import FRAMEWORKS, Network, open_network
+from ._network import FRAMEWORKS, MIN_FRAMES, Network, open_network
 
 DEFAULT_MODEL = (
     "hf://csukuangfj/speaker-embedding-models/"
     "3dspeaker_speech_campplus_sv_zh_en_16k-common_advanced.onnx"
 )
 
-_MIN_FRAMES = 10  # networks stride by up to 8, and then pool a variance
 _BATCH_FRAMES = 800  # run at once: enough to hide overheads, few enough for the cache
-_BLOCK_FRAMES = 60_000  # gathered, so that clips of one length can share a batch
+_BLOCK_PIECES = 128  # gathered, so that clips of one length can share a batch
 
 
 class NeuralEmbedding(TransformerMixin, BaseEstimator):
@@ -144,8 +145,9 @@ class NeuralEmbedding(TransformerMixin, BaseEstimator):
         items = check_recordings(X, self, reset=False)
         network = open_network(self.model)
         embeddings = np.zeros((len(items), network.n_features), np.float32)
+        pieces = self._pieces(items, network)
         with threads(self.n_jobs):
-            for block in _blocks(self._pieces(items, network)):
+            while block := list(islice(pieces, _BLOCK_PIECES)):
                 batches = list(_batches(block, network))
                 results = thread_map(
                     lambda batch: network(np.stack([p.frames for p in batch])), batches
@@ -153,6 +155,12 @@ class NeuralEmbedding(TransformerMixin, BaseEstimator):
                 for batch, vectors in zip(batches, results, strict=True):
                     for piece, vector in zip(batch, vectors, strict=True):
                         embeddings[piece.row] += piece.share * vector
+        if not np.isfinite(embeddings).all():
+            row = int(np.isfinite(embeddings).all(axis=1).argmin())
+            raise ValueError(
+                f"{network.path} gives NaN or infinity for the "
+                f"{describe(row, items[row])}. Is the file damaged?"
+            )
         return embeddings
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
@@ -191,13 +199,15 @@ class NeuralEmbedding(TransformerMixin, BaseEstimator):
             analysis_rate=rate,
         ).fit([np.zeros(1)])
         for row, item in enumerate(items):
-            samples = resample(check_waveform(row, item, self.sample_rate), rate)
+            waveform = check_waveform(row, item, self.sample_rate, max_rate=rate)
+            samples = resample(waveform, rate)
             n_pieces = math.ceil(len(samples) / (self.max_seconds * rate))
             for part in np.array_split(samples, n_pieces):
                 frames = bank.transform([framework.full_scale * part])[0].data
-                if len(frames) < _MIN_FRAMES:
-                    frames = np.resize(frames, (_MIN_FRAMES, network.n_filters))
-                yield _Piece(row, 1 / n_pieces, frames - frames.mean(axis=0))
+                if len(frames) < MIN_FRAMES:
+                    frames = np.resize(frames, (MIN_FRAMES, network.n_filters))
+                mean = frames.mean(axis=0, dtype=float).astype(np.float32)
+                yield _Piece(row, 1 / n_pieces, frames - mean)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -212,18 +222,6 @@ class _Piece(NamedTuple):
     row: int
     share: float
     frames: np.ndarray
-
-
-def _blocks(pieces: Iterator[_Piece]) -> Iterator[list[_Piece]]:
-    block, size = [], 0
-    for piece in pieces:
-        block.append(piece)
-        size += len(piece.frames)
-        if size >= _BLOCK_FRAMES:
-            yield block
-            block, size = [], 0
-    if block:
-        yield block
 
 
 def _batches(block: list[_Piece], network: Network) -> Iterator[list[_Piece]]:

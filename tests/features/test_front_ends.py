@@ -12,8 +12,20 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.linalg import solve_toeplitz
 from sklearn.base import clone
+from sklearn.pipeline import make_pipeline
 
-from sklearn_talker import MFCC, Autocorrelation, LPCCepstrum, SpeechDetector, Utterance
+from sklearn_talker import (
+    MFCC,
+    Autocorrelation,
+    CepstralNormalizer,
+    Deltas,
+    FilterBank,
+    FrameUnion,
+    FuzzyQuantizer,
+    LPCCepstrum,
+    SpeechDetector,
+    Utterance,
+)
 
 FRONT_ENDS = [LPCCepstrum(), LPCCepstrum(band=(200, 3200)), MFCC(), Autocorrelation()]
 each_front_end = pytest.mark.parametrize("front_end", FRONT_ENDS, ids=str)
@@ -258,3 +270,32 @@ def test_a_noise_floor_is_like_adding_white_noise(kind, rng):
 
     error = np.linalg.norm(mean_frame(tone, noise_floor=20) - mean_frame(noisy))
     assert error < 0.1 * np.linalg.norm(mean_frame(tone) - mean_frame(noisy))
+
+
+@pytest.mark.parametrize(
+    "front_end",
+    [
+        MFCC(frame_step=0.02, sample_rate=8000),
+        LPCCepstrum(sample_rate=11025),
+        FilterBank(frame_step=0.005, sample_rate=8000),
+        FrameUnion([("mel", MFCC(frame_step=0.02, sample_rate=8000))]),
+    ],
+    ids=str,
+)
+def test_a_table_of_waveforms_keeps_an_unusual_frame_rate(front_end, rng):
+    table = rng.normal(size=(3, 4000)).cumsum(axis=1) * [[1], [0.1], [0.01]]
+    pipeline = make_pipeline(front_end, CepstralNormalizer(prior_seconds=1))
+    stacked, listed = (clone(pipeline).fit_transform(X) for X in (table, list(table)))
+    for ours, expected in zip(stacked, listed, strict=True):
+        assert ours.sample_rate == expected.sample_rate != 100
+        assert_array_equal(ours.data, expected.data)
+
+
+@pytest.mark.parametrize("container", ["default", "pandas"])
+def test_set_output_leaves_sequences_alone(container, speech):
+    union = FrameUnion([("lpc", LPCCepstrum())])
+    for steps in [(MFCC(), Deltas()), (union, CepstralNormalizer(), FuzzyQuantizer(2))]:
+        pipeline = make_pipeline(*steps).set_output(transform=container)
+        assert isinstance(pipeline.fit_transform(speech.data[:2])[0], Utterance)
+    with pytest.raises(ValueError, match="transform must be"):
+        MFCC().set_output(transform="panda")
