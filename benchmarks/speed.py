@@ -4,6 +4,7 @@
 
 Each figure is the best of several runs on one thread, unless its row says otherwise.
 Peers get their input in the form that suits them best, prepared outside the timing.
+Name sections to run those alone: each imports its own peers.
 """
 
 import argparse
@@ -19,14 +20,8 @@ from copy import deepcopy
 from pathlib import Path
 from types import SimpleNamespace
 
-import librosa
 import numpy as np
-import python_speech_features
-import torch
-from hmmlearn.hmm import GMMHMM
-from pomegranate.distributions import Normal
-from pomegranate.gmm import GeneralMixtureModel
-from pomegranate.hmm import DenseHMM
+from scipy.special import softmax
 from sklearn.cluster import KMeans
 from sklearn.mixture import GaussianMixture
 from sklearn.model_selection import GridSearchCV
@@ -76,7 +71,9 @@ def load(folder):
     return corpus
 
 
-def front_ends(corpus):
+def lpc(corpus):
+    import librosa
+
     rate = corpus.audio[0].sample_rate
     waves, step = [u.data for u in corpus.audio], rate // 100
     window = np.hamming(3 * step).astype(np.float32)
@@ -86,10 +83,17 @@ def front_ends(corpus):
             frames = librosa.util.frame(wave, frame_length=3 * step, hop_length=step)
             librosa.lpc(frames.T * window, order=12)
 
-    lpc = st.LPCCepstrum().fit(corpus.audio)
-    ours = seconds(lambda: lpc.transform(corpus.audio))
+    front_end = st.LPCCepstrum().fit(corpus.audio)
+    ours = seconds(lambda: front_end.transform(corpus.audio))
     compare(f"LPCCepstrum, {corpus.name}", ours, "librosa.lpc", seconds(burg))
 
+
+def mfcc(corpus):
+    import librosa
+    import python_speech_features
+
+    rate = corpus.audio[0].sample_rate
+    waves, step = [u.data for u in corpus.audio], rate // 100
     n_fft = 256 if rate == 8000 else 512
     sizes = {"n_fft": n_fft, "win_length": rate // 40, "hop_length": step, "n_mels": 40}
     peers = {
@@ -99,9 +103,111 @@ def front_ends(corpus):
         ),
     }
     theirs = {n: seconds(lambda f=f: list(map(f, waves))) for n, f in peers.items()}
-    mfcc, fastest = st.MFCC().fit(corpus.audio), min(theirs, key=theirs.get)
-    ours = seconds(lambda: mfcc.transform(corpus.audio))
+    front_end, fastest = st.MFCC().fit(corpus.audio), min(theirs, key=theirs.get)
+    ours = seconds(lambda: front_end.transform(corpus.audio))
     compare(f"MFCC, {corpus.name}", ours, fastest, theirs[fastest])
+
+
+def filter_bank(corpus):
+    import kaldi_native_fbank
+
+    rate, options = corpus.audio[0].sample_rate, kaldi_native_fbank.FbankOptions()
+    options.frame_opts.dither, options.frame_opts.samp_freq = 0, rate
+    options.mel_opts.num_bins = 80
+    waves = [u.data.tolist() for u in corpus.audio]
+
+    def kaldi():
+        for wave in waves:
+            bank = kaldi_native_fbank.OnlineFbank(options)
+            bank.accept_waveform(rate, wave)
+            bank.input_finished()
+            np.array([bank.get_frame(t) for t in range(bank.num_frames_ready)])
+
+    front_end = st.FilterBank().fit(corpus.audio)
+    ours = seconds(lambda: front_end.transform(corpus.audio))
+    compare(f"FilterBank, {corpus.name}", ours, "kaldi-native-fbank", seconds(kaldi))
+
+
+def network(data):
+    import sherpa_onnx
+
+    config = sherpa_onnx.SpeakerEmbeddingExtractorConfig(str(data.network))
+    peer = sherpa_onnx.SpeakerEmbeddingExtractor(config)
+    embedding = st.NeuralEmbedding(data.network, sample_rate=16000)
+
+    def sherpa(clips):
+        for clip in clips:
+            stream = peer.create_stream()
+            stream.accept_waveform(16000, clip)
+            stream.input_finished()
+            peer.compute(stream)
+
+    speech = np.concatenate([u.data for u in data.sentences.audio])[: 120 * 16000]
+    uneven = np.random.default_rng(0).integers(8000, 24000, 100).cumsum()
+    for label, clips in [
+        ("120 clips of 1 s", np.split(speech, 120)),
+        ("100 clips of 0.5 to 1.5 s", np.split(speech, uneven)[:-1]),
+        ("one clip of 1 s", [speech[:16000]]),
+        ("12 clips of 10 s", np.split(speech, 12)),
+        ("one clip of 120 s", [speech]),
+    ]:
+        compare(
+            f"NeuralEmbedding, {label}",
+            seconds(lambda clips=clips: embedding.transform(clips)),
+            "sherpa-onnx",
+            seconds(lambda clips=clips: sherpa(clips)),
+        )
+
+
+def numpy_statistics(model, frames):
+    """Return an utterance's counts and whitened sums, by matrix products."""
+    means, variances = model.means_, model.covariances_
+    offsets = (means**2 / variances + np.log(variances)).sum(axis=1)
+    distances = frames**2 @ (1 / variances).T - frames @ (2 * means / variances).T
+    shares = softmax(np.log(model.weights_) - (distances + offsets) / 2, axis=1)
+    counts = shares.sum(axis=0)
+    return counts, (shares.T @ frames - counts[:, None] * means) / np.sqrt(variances)
+
+
+def numpy_posteriors(T, statistics):
+    """Yield each i-vector and its covariance; `T` is (n_mixtures, n_features, rank)."""
+    grams = T.swapaxes(1, 2) @ T
+    for counts, sums in statistics:
+        covariance = np.linalg.inv(np.eye(T.shape[2]) + np.tensordot(counts, grams, 1))
+        yield covariance @ np.tensordot(sums, T, 2), covariance
+
+
+def numpy_em_step(T, statistics):
+    moments, cross = np.zeros((len(T), T.shape[2], T.shape[2])), np.zeros(T.shape)
+    posteriors = numpy_posteriors(T, statistics)
+    for (counts, sums), (mean, covariance) in zip(statistics, posteriors, strict=True):
+        moments += counts[:, None, None] * (covariance + np.outer(mean, mean))
+        cross += sums[..., None] * mean
+    return np.linalg.solve(moments, cross.swapaxes(1, 2)).swapaxes(1, 2)
+
+
+def ivectors(corpus):
+    """Compare with the textbook in float64 NumPy, taking an utterance at a time."""
+    X = corpus.frames[:600]
+    model, arrays = st.IVector().fit(X), [u.data.astype(float) for u in X]
+    T = model.components_.transpose(1, 2, 0).astype(float, order="C")
+
+    def extract():
+        statistics = (numpy_statistics(model, frames) for frames in arrays)
+        return [mean for mean, _ in numpy_posteriors(T, statistics)]
+
+    np.testing.assert_allclose(model.transform(X), extract(), atol=1e-2)
+    statistics = [numpy_statistics(model, frames) for frames in arrays]
+    compare(
+        f"IVector EM iteration, {corpus.name}",
+        per_iteration(lambda n: st.IVector(max_iter=n, tol=0).fit(X)),
+        "NumPy baseline",
+        seconds(lambda: numpy_em_step(T, statistics)),
+    )
+    ours = seconds(lambda: model.transform(X))
+    compare(
+        f"IVector extraction, {corpus.name}", ours, "NumPy baseline", seconds(extract)
+    )
 
 
 def mixtures(corpus):
@@ -135,6 +241,13 @@ def mixtures(corpus):
 
 
 def ergodic(corpus):
+    import torch
+    from hmmlearn.hmm import GMMHMM
+    from pomegranate.distributions import Normal
+    from pomegranate.gmm import GeneralMixtureModel
+    from pomegranate.hmm import DenseHMM
+
+    torch.set_num_threads(1)
     X = corpus.sample[::2]
     table, lengths = np.vstack([u.data for u in X]), [len(u.data) for u in X]
     model, peer = st.ErgodicHMM(4, 16).fit(X), GMMHMM(4, 16)
@@ -323,25 +436,29 @@ def growth(data):
 
 
 def main():
-    by_corpus = [front_ends, mixtures, ergodic, subword, other_models, threads]
+    by_corpus = [lpc, mfcc, filter_bank, ivectors, mixtures, ergodic, subword]
+    by_corpus += [other_models, threads]
+    sections = {f.__name__: f for f in [*by_corpus, network, verifier, growth]}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("corpora", type=Path, help="holds fsdd/ and sentences/")
-    parser.add_argument("sections", nargs="*", help="function names; all by default")
+    parser.add_argument("sections", nargs="*", help=f"of {', '.join(sections)}")
+    parser.add_argument(
+        "--network",
+        type=Path,
+        help="an ONNX file; by default models/campplus.onnx beside the corpora",
+    )
     arguments = parser.parse_args()
+    if unknown := set(arguments.sections) - set(sections):
+        parser.error(f"no section is named {', '.join(sorted(unknown))}")
+    model = arguments.network or arguments.corpora / "../models/campplus.onnx"
     corpora = {name: load(arguments.corpora / name) for name in ("fsdd", "sentences")}
     warnings.simplefilter("ignore")  # the peers are stopped before they converge
     logging.disable()
-    torch.set_num_threads(1)
+    everything = SimpleNamespace(**corpora, network=model)
     with threadpool_limits(1):
-        for section in [*by_corpus, verifier, growth]:
-            if section.__name__ in (arguments.sections or [section.__name__]):
-                inputs = (
-                    corpora.values()
-                    if section in by_corpus
-                    else [SimpleNamespace(**corpora)]
-                )
-                for data in inputs:
-                    section(data)
+        for section in map(sections.get, arguments.sections or sections):
+            for data in corpora.values() if section in by_corpus else [everything]:
+                section(data)
 
 
 if __name__ == "__main__":
