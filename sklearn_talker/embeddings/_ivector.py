@@ -177,7 +177,8 @@ def _em_step(
     rank, grams = len(components), _grams(components)
     totals: list[Any] = [0.0] * 4
     for chunk in _chunks(statistics):
-        totals = list(map(np.add, totals, _expect(components, grams, chunk)))
+        sums = _expect(components, grams, chunk)
+        totals = [total + part for total, part in zip(totals, sums, strict=True)]
     by_gaussian, overall, cross, log_volume = totals
     likelihood = log_volume + np.vdot(cross, components) / 2
     # Minimum divergence: absorb the i-vectors' covariance, leaving the identity.

@@ -85,8 +85,8 @@ def open_network(model: str | os.PathLike) -> Network:
     """Return the network at a path or hub address, anew if its file has changed."""
     _import("onnxruntime")  # before a download that could not be used
     with _opening:
-        is_remote = isinstance(model, str) and model.startswith("hf://")
-        path = Path(_download(model) if is_remote else model).expanduser()
+        name = os.fspath(model)
+        path = Path(_download(name) if name.startswith("hf://") else name).expanduser()
         if not path.is_file():
             raise FileNotFoundError(
                 f"There is no file {path}. {_WANTED} For one on the Hugging Face hub, "
