@@ -1,93 +1,99 @@
-"""Telling speech from other sounds."""
+"""Telling speech from noise, machines and music."""
 
 from typing import Any
 
 import numpy as np
-import scipy.fft
-from numpy.lib.stride_tricks import sliding_window_view
 
-from .._core import Utterance, check_recordings
+from .._core import SAMPLE_RATE, Utterance, check_recordings
 from .._kernels import block_variances
 from ..io import check_waveform
+from ._front_end import resample
+from ._speech import keep_speech
+from ._speech_cues import RATE, Cues, measure_cues
 
-_WINDOW, _STEP, _PADDED = 0.04, 0.01, 0.064  # seconds
-_LOWEST_PITCH, _HIGHEST_PITCH = 60, 500
-_BAND_EDGES = np.array([60, 375, 750, 1250, 2000, 3000])
+_QUIETEST_SPEECH = 45  # dB below the peak
+_SECONDS = 6  # listened to in a longer recording
+
+# Log-odds of speech against four kinds of sound, from logistic regressions on the cues.
+# The speech, clean and degraded, came from `make_talkers` and half the talkers of the
+# benchmark corpora other than FSDD. Against it stood five field recordings; synthetic
+# bangs; synthetic hum, buzzers, tones and sweeps; and 14 pieces of recorded music with
+# 150 random tunes on sampled instruments. The offsets were then raised until under 0.2%
+# of the pool corpus was refused. ``benchmarks/checks.py`` measures the result.
+_WEIGHTS = {
+    #               noise    bang machine   music
+    "periodicity": ( 37.6,   20.3,    0.1,    9.4),
+    "voicing":     (  0.0,    1.7,    0.0,    0.0),
+    "period":      (  6.5,    6.1,    1.7,    3.8),
+    "shrill":      ( -6.6,    8.3,  -20.2,  -16.2),
+    "still":       ( -3.0,    0.3,    1.5,   -4.0),
+    "glide":       (  1.3,    0.1,    1.5,    1.0),
+    "sweep":       ( -0.5,   -0.1,    0.2,    1.0),
+    "jump":        (-14.8,   17.4,   -2.6,  -12.7),
+    "held":        ( -6.7,    9.0,    2.3,  -12.8),
+    "together":    (  0.2,    0.9,    1.6,    1.2),
+    "sparse":      (-30.4,  -74.4,  -25.1,   -0.6),
+    "change":      (  2.4,    1.0,    3.6,    1.1),
+    "swing":       (  4.6,    0.1,    3.0,    3.7),
+    "length":      ( -0.6,   -0.9,   -1.4,   -0.9),
+}  # fmt: skip
+_OFFSETS = (-20.1, -7.4, 20.5, 5.3)
 
 
 def is_speech(X: Any, *, sample_rate: float | None = None) -> np.ndarray:
-    """Tell which recordings hold speech."""
-    items = enumerate(check_recordings(X, None, reset=False))
-    return np.array([_is_speech(check_waveform(*item, sample_rate)) for item in items])
+    """Tell which recordings hold speech, and not just noise, a machine or music.
 
+    A voice's pitch glides, with all its harmonics together, and its level and spectrum
+    change with each syllable. Noise has no pitch, a machine does not change, and music
+    holds its notes. Speech over a quieter sound counts as speech.
 
-def _is_speech(speech: Utterance) -> bool:
-    """Tell whether the loudest stretch is voiced, rich in harmonics and changing.
+    Parameters
+    ----------
+    X : list of Utterance, path or waveform, or array of shape (n, n_samples)
+        The recordings, sampled at 4 kHz or more, with or without their silences.
+    sample_rate : float, default=None
+        The rate of waveforms that do not state their own.
 
-    Noise is not voiced, a tone or sweep has too few harmonics, and hum or a buzzer
-    does not change. Whispers are refused along with them.
+    Returns
+    -------
+    is_speech : ndarray of bool, of shape (n,)
+        Whether each recording is speech.
+
+    See Also
+    --------
+    SpeechDetector : Cuts the quiet stretches out of a recording.
+
+    Notes
+    -----
+    Only the six loudest seconds are judged. Whispers may be refused, while singing, and
+    now and then a knock or a second or two of an instrument, may pass.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn_talker.datasets import make_talkers
+    >>> from sklearn_talker.features import is_speech
+    >>> word = make_talkers(n_talkers=1, random_state=0).data[0]
+    >>> hiss = np.random.default_rng(0).normal(size=8000)
+    >>> is_speech([word, hiss], sample_rate=8000)
+    array([ True, False])
     """
-    spectra = _loud_spectra(speech, seconds=1.5, n_frames=150)
-    n_bins = int(_bin(4000)) + 1  # whatever the rate
-    spectra = np.pad(spectra, ((0, 0), (0, n_bins)))[:, :n_bins]
-    spectra[:, : _bin(_LOWEST_PITCH)] = 0
-    is_voiced = _periodicity(spectra) > 0.42
-    if is_voiced.sum() < 3 or np.median(_tonality(spectra)) > 0.9:
-        return False
-    bands = np.add.reduceat(spectra, _bin(_BAND_EDGES), axis=1)
-    shapes = np.log(bands + 1e-3 * bands.sum(axis=1, keepdims=True))
-    shapes -= shapes.mean(axis=1, keepdims=True)
-    # Noise changes from frame to frame too, but its changes do not last.
-    swings = shapes - shapes.mean(axis=0)
-    lasting = np.mean(swings[2:] * swings[:-2])
-    # A buzzer's harmonics stand still, however its loudness changes.
-    voiced = np.sqrt(spectra[is_voiced] / spectra[is_voiced].sum(axis=1, keepdims=True))
-    typical = np.median(voiced, axis=0)
-    steadiness = np.median(voiced @ typical) / np.linalg.norm(typical)
-    return bool(lasting > 0.2**2 and steadiness < 0.98)
+    SAMPLE_RATE.check("sample_rate", sample_rate)
+    cues = [
+        measure_cues(_excerpt(check_waveform(position, item, sample_rate)))
+        for position, item in enumerate(check_recordings(X, None, reset=False))
+    ]
+    weights = [_WEIGHTS[name] for name in Cues._fields]
+    return (np.dot(cues, weights) + _OFFSETS > 0).all(axis=1)
 
 
-def _bin(hz: float | np.ndarray) -> np.ndarray:
-    return np.rint(np.multiply(hz, _PADDED)).astype(int)
-
-
-def _loud_spectra(speech: Utterance, *, seconds: float, n_frames: int) -> np.ndarray:
-    """Return power spectra of up to `n_frames` loud frames of the loudest `seconds`."""
-    samples, rate = speech.data, speech.sample_rate or 0
-    length, step = round(_WINDOW * rate), round(_STEP * rate)
-    if len(samples) < 2 * length:
-        samples = np.pad(samples, (0, length + step), "edge")
-    frames = sliding_window_view(samples, length)[::step]
-    levels = np.convolve(block_variances(samples, step), np.ones(4), "valid")
-    levels, span = levels[: len(frames)], round(seconds / _STEP)
-    # Amplitudes, not energies, so that a bang does not outweigh a sentence.
-    totals = np.cumsum(np.sqrt(np.append(0, levels)))
-    first = (totals[span:] - totals[:-span]).argmax() if len(levels) > span else 0
-    levels = levels[first : first + span]
-    loud = first + np.flatnonzero(levels >= 1e-3 * levels.max())
-    frames = frames[loud[:: 1 + (len(loud) - 1) // n_frames]]
-    frames = (frames - frames.mean(axis=1, keepdims=True)) * np.hanning(length)
-    return np.abs(scipy.fft.rfft(frames, round(_PADDED * rate))) ** 2 + 1e-30
-
-
-def _tonality(spectra: np.ndarray) -> np.ndarray:
-    """Return the share of each pre-emphasised frame's power in two tones' worth."""
-    emphasized = np.sort(spectra * np.arange(spectra.shape[1]) ** 2, axis=1)
-    return emphasized[:, -10:].sum(axis=1) / emphasized.sum(axis=1)
-
-
-def _periodicity(spectra: np.ndarray) -> np.ndarray:
-    """Return each frame's highest normalised autocorrelation at a pitch period.
-
-    The two strongest peaks are first cut down to the third, so that one or two tones
-    sink into the floor while a voice keeps its other harmonics.
-    """
-    inner = spectra[:, 1:-1]
-    peaks = inner * ((inner > spectra[:, :-2]) & (inner >= spectra[:, 2:]))
-    third = np.partition(peaks, -3, axis=1)[:, [-3]]
-    flattened = np.minimum(spectra, third) + 1e-4 * spectra.max(axis=1, keepdims=True)
-    lags = scipy.fft.irfft(flattened)  # one every 1 / 8000 s
-    window = np.hanning(round(_WINDOW * 8000))
-    taper = np.correlate(window, window, "full")[len(window) - 1 :] / (window @ window)
-    periods = slice(8000 // _HIGHEST_PITCH, 8000 // _LOWEST_PITCH + 1)
-    return (lags[:, periods] / lags[:, :1] / taper[periods]).max(axis=1)
+def _excerpt(recording: Utterance) -> np.ndarray:
+    """Return the loudest seconds, without silences and at the rate of the cues."""
+    tenth = round((recording.sample_rate or 0) / 10)
+    # Amplitudes, not energies, so that bangs do not displace speech.
+    amplitudes = np.sqrt(block_variances(recording.data, tenth))
+    levels = np.add.reduceat(amplitudes, np.arange(0, len(amplitudes), 10))
+    loudest = np.sort(levels.argsort()[-_SECONDS:])
+    seconds = [recording.data[10 * tenth * i :][: 10 * tenth] for i in loudest]
+    excerpt = recording.with_data(np.concatenate(seconds))
+    return resample(keep_speech(excerpt, _QUIETEST_SPEECH, margin=0), RATE)
