@@ -34,6 +34,7 @@ _WORD_VARIANCE_FLOOR = 0.6  # a word's states see fewer frames than a phone's
 # more with sqrt(log(n_words)), as the worst of that many right words does. They were
 # chosen on the digits and read sentences of ``benchmarks/checks.py``.
 _RIVAL_LEAD, _RIVAL_GROWTH = 3, 39
+_OPEN_SLACK = 1.5  # for rivals, outside the vocabulary: short words align poorly
 _FREE_LEAD, _FREE_GROWTH = 1.5, 1.5  # per frame
 _VARIED_WORDS = (
     10  # units from fewer words fit other speech less well, and so lead less
@@ -173,25 +174,29 @@ class WordChecker(BaseEstimator):
             Whether every word of the prompt was said, and no other.
         """
         self.check(X)
-        known = set(self.vocabulary_ if self.word_model_ else ())
+        known = set(self.vocabulary_)
         prompts = check_transcripts(X, self.model_.lexicon_)
-        by_words = np.array([known.issuperset(words) for words in prompts], bool)
+        is_known = np.array([known.issuperset(words) for words in prompts], bool)
+        best = self.word_model_ or self.model_
         passes = np.zeros(len(X), bool)
         with threads(self.n_jobs):
-            for model, which in (self.word_model_, by_words), (self.model_, ~by_words):
-                if model and which.any():
+            for model, which, slack in [
+                (best, is_known, 1),
+                (self.model_, ~is_known, _OPEN_SLACK),
+            ]:
+                if which.any():
                     speech = [X[row] for row in np.flatnonzero(which)]
                     frames = prompt_frames(speech, self.rate_)
                     scores = score_words(model, list(frames), self.vocabulary_)
-                    passes[which] = [self._is_said(prompt) for prompt in scores]
+                    passes[which] = [self._is_said(words, slack) for words in scores]
         return passes
 
-    def _is_said(self, scores: WordScores) -> bool:
+    def _is_said(self, scores: WordScores, slack: float) -> bool:
         worst = np.sqrt(np.log(len(scores.n_frames)))
         variety = min(len(self.vocabulary_) / _VARIED_WORDS, 1)
         free_leads = scores.free_lead / (scores.n_frames + _PRIOR_FRAMES)
         return bool(
-            scores.rival_lead.max() <= _RIVAL_LEAD + _RIVAL_GROWTH * worst
+            scores.rival_lead.max() <= slack * (_RIVAL_LEAD + _RIVAL_GROWTH * worst)
             and free_leads.max() <= variety * (_FREE_LEAD + _FREE_GROWTH * worst)
         )
 

@@ -13,6 +13,7 @@ from ._speech_cues import RATE, Cues, measure_cues
 
 _QUIETEST_SPEECH = 45  # dB below the peak
 _SECONDS = 6  # listened to in a longer recording
+_UNCUT_SECONDS = 1  # from so little, a cut could keep a bang and lose the word
 
 # Log-odds of speech against four kinds of sound, from logistic regressions on the cues.
 # The speech, clean and degraded, came from `make_talkers` and half the talkers of the
@@ -37,7 +38,7 @@ _WEIGHTS = {
     "swing":       (  4.6,    0.1,    3.0,    3.7),
     "length":      ( -0.6,   -0.9,   -1.4,   -0.9),
 }  # fmt: skip
-_OFFSETS = (-20.1, -7.4, 20.5, 5.3)
+_OFFSETS = (-19.9, -6.8, 20.5, 5.5)
 
 
 def is_speech(X: Any, *, sample_rate: float | None = None) -> np.ndarray:
@@ -96,4 +97,6 @@ def _excerpt(recording: Utterance) -> np.ndarray:
     loudest = np.sort(levels.argsort()[-_SECONDS:])
     seconds = [recording.data[10 * tenth * i :][: 10 * tenth] for i in loudest]
     excerpt = recording.with_data(np.concatenate(seconds))
-    return resample(keep_speech(excerpt, _QUIETEST_SPEECH, margin=0), RATE)
+    if len(levels) > _UNCUT_SECONDS:
+        excerpt = keep_speech(excerpt, _QUIETEST_SPEECH, margin=0)
+    return resample(excerpt, RATE)

@@ -160,13 +160,13 @@ def test_error_rates_on_real_digits(shared, rng):
         joined = Utterance(samples, sample_rate=16000, transcript=" ".join(words))
         return keep_speech(joined, 45, margin=0)
 
-    rows = [(t, w, k) for t in talkers[::2] for w in DIGIT_NAMES for k in (1, 2)]
+    rows = [(t, w, k) for t in talkers[::2] for w in DIGIT_NAMES for k in (1, 2, 3)]
     X, y = [say(t, [w], k) for t, w, k in rows], [row[0].name for row in rows]
     checker = WordChecker(read_lexicon(folder / "lexicon.txt")).fit(X, y)
     claims = [
         say(talker, rng.choice(DIGIT_NAMES, 5), take)
         for talker in talkers[1::2]
-        for take in (4, 5, 6)
+        for take in (4, 5, 6, 7)
     ]
     assert checker.passes(claims).mean() >= 0.9
     misread = prompted(claims, lambda w: [*w[:2], other(w[2]), *w[3:]])
