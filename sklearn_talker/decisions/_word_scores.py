@@ -57,7 +57,9 @@ def score_words(
     rival = copy(model)
     rival.lexicon_ = {"any": [v for word in rivals for v in model.lexicon_[word]]}
 
-    pieces, pairs, firsts, counts = [], [], [], []
+    pieces: list[Utterance] = []
+    firsts: list[int] = []  # the piece that starts each pair
+    pairs, counts = [], []
     for utterance, alignment in zip(frames, model.align(frames), strict=True):
         own = _cut_into_words(model, utterance, alignment)
         firsts += range(len(pieces), len(pieces) + len(own) - 1)
@@ -71,7 +73,7 @@ def score_words(
     as_two = _totals(rival, pieces, "any any") - _INSERTION_COST
     leads = np.maximum(as_one[: len(pieces)], as_two) - prompted
     # ...or one word in place of two.
-    left = np.array(firsts, int)
+    left = np.array(firsts, np.intp)
     merged = as_one[len(pieces) :] - prompted[left] - prompted[left + 1]
     leads[left] = np.maximum(leads[left], merged)
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import compress
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -185,7 +186,7 @@ class WordChecker(BaseEstimator):
                 (self.model_, ~is_known, _OPEN_SLACK),
             ]:
                 if which.any():
-                    speech = [X[row] for row in np.flatnonzero(which)]
+                    speech = list(compress(X, which))
                     frames = prompt_frames(speech, self.rate_)
                     scores = score_words(model, list(frames), self.vocabulary_)
                     passes[which] = [self._is_said(words, slack) for words in scores]

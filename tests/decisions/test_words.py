@@ -171,3 +171,5 @@ def test_error_rates_on_real_digits(shared, rng):
     assert checker.passes(claims).mean() >= 0.9
     misread = prompted(claims, lambda w: [*w[:2], other(w[2]), *w[3:]])
     assert checker.passes(misread).mean() <= 0.15
+    with_one_more = prompted(claims, lambda w: [*w[:2], *w[3:]])
+    assert checker.passes(with_one_more).mean() <= 0.25

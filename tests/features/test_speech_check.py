@@ -78,6 +78,21 @@ def test_music_is_refused(rng, n_voices):
     assert not is_speech(tunes, sample_rate=RATE).any()
 
 
+@pytest.mark.parametrize("hiss", [0, 0.01, 0.1])
+def test_pulsed_alarms_are_refused(rng, hiss):
+    X = []
+    for pitch, pulse in zip(rng.uniform(80, 300, 8), rng.uniform(1, 5, 8), strict=True):
+        for alarm in (
+            tones(3 * pitch, 5.3 * pitch),
+            scipy.signal.chirp(TIME, pitch, 2, 2000),
+        ):
+            X += [
+                alarm * gain + hiss * NOISE
+                for gain in (tones(pulse) > 0, 1.1 + tones(pulse))
+            ]
+    assert not is_speech(X, sample_rate=RATE).any()
+
+
 def test_single_words_pass(speech):
     assert is_speech(speech.data).all()
 
@@ -156,6 +171,15 @@ def test_real_noise_and_music_are_refused(shared):
         samples = resample(load_audio(path), 8000)
         pieces = np.array_split(samples, len(samples) // 40000)
         assert not is_speech([samples, *pieces], sample_rate=8000).any(), path.name
+
+
+def test_few_single_seconds_of_real_noise_pass(shared):
+    sounds = (shared / "corpora" / "sounds").glob("[!m]*")
+    samples = np.concatenate(
+        [resample(load_audio(path), 8000) for path in sorted(sounds)]
+    )
+    seconds = np.array_split(samples, len(samples) // 8000)
+    assert is_speech(seconds, sample_rate=8000).mean() <= 0.06
 
 
 def test_real_calls_pass(shared):
