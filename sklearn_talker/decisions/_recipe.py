@@ -4,6 +4,7 @@ from typing import Any
 
 from sklearn.pipeline import Pipeline, make_pipeline
 
+from ..embeddings import Supervector
 from ..features import MFCC, CepstralNormalizer, Deltas, LPCCepstrum, SpeechDetector
 from ..scoring import (
     AugmentedClassifier,
@@ -11,7 +12,6 @@ from ..scoring import (
     ScoreFusion,
     SupervectorClassifier,
 )
-from ..embeddings import Supervector
 
 
 def make_recipe(

@@ -1,218 +1,201 @@
-"""The saved verifier: a zip of plain arrays, one of which holds JSON.
+"""The saved verifier, and the exported talker. Every version must go on opening."""
 
-``docs/format.rst`` lays it out. Files of every version must go on opening.
-"""
-
-import json
+import io
 import os
-import tempfile
 import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
+from filelock import FileLock
 
-from ..io import check_lexicon
-from ._engine import Engine, Voiceprint
-from ._features import PROMPT_WIDTH, STREAM_WIDTHS, Band
-from ._prompt import PromptChecker, phone_model
-from ._recordings import MIN_RATE
-from ._supervectors import Background, Space
+from ..scoring import has_voiceprints, voiceprint_of, with_voiceprint
+from ._archive import Arrays, decode, encode, read_archive, require, write_archive
+from ._evidence import Prior
+from ._migration import from_version_1
+from ._state import State
 from ._system import System
-from ._trials import TAIL_SHARES, Calibration
+from ._voices import Voices
+from ._words import WordChecker
 
-FORMAT, VERSION = "sklearn_talker.TalkerVerifier", 1
+VERIFIER, VERIFIER_VERSION = "sklearn_talker.TalkerVerifier", 2
+TALKER, TALKER_VERSION = "sklearn_talker.talker", 1
 
-Arrays = dict[str, np.ndarray]
-Saved = tuple[dict[str, Any], Engine, dict[Any, Voiceprint]]
+_RECORDS = State, Voices, System, Prior, WordChecker
+_EXPORTED = (
+    "is_trained",
+    "seconds",
+    "narrow_seconds",
+    "traits",
+    "kinship",
+    "traced_seconds",
+)
+
+Saved = tuple[dict[str, Any], State]
+
+#: The checksums of a file's parts, which change whenever its content does.
+Revision = tuple[int, ...]
 
 
-def write(
-    path: str | os.PathLike[str],
-    parameters: dict[str, Any],
-    engine: Engine,
-    talkers: dict[Any, Voiceprint],
-) -> None:
-    """Replace `path` with the verifier, whole or not at all."""
-    header = {
-        "format": FORMAT,
-        "version": VERSION,
-        "parameters": parameters,
-        "talkers": [[label, own.is_newcomer] for label, own in talkers.items()],
-        "n_training_talkers": engine.n_talkers,
-        "bands": [system.band for system in engine.systems],
-    }
-    arrays: dict[str, Any] = {}
-    for b, (system, calibration) in enumerate(
-        zip(engine.systems, engine.calibrations, strict=True)
+def write(file: IO[bytes], parameters: dict[str, Any], state: State) -> None:
+    """Write a verifier to an open file."""
+    content, arrays = encode([parameters, state], _RECORDS)
+    header = {"format": VERIFIER, "version": VERIFIER_VERSION, "content": content}
+    write_archive(file, header, arrays)
+
+
+def read(file: IO[bytes], name: Any) -> Saved:
+    """Return what `write` was given, by this release or an earlier one."""
+
+    def restore(header: Any, arrays: Arrays) -> Saved:
+        if header["version"] == 1:
+            return from_version_1(header, arrays)
+        parameters, state = decode(header["content"], arrays, _RECORDS)
+        for system in state.systems:
+            ids = system.scorer.classes_
+            require(np.array_equal(ids, state.voices.ids), "its voices do not match")
+        return dict(parameters), state
+
+    return _read(
+        file,
+        f"{name} is not a saved TalkerVerifier",
+        VERIFIER,
+        VERIFIER_VERSION,
+        restore,
+    )
+
+
+def revision_of(file: Any) -> Revision | None:
+    """Identify the content of a path or open file, if it is an archive."""
+    with (
+        suppress(FileNotFoundError, zipfile.BadZipFile),
+        zipfile.ZipFile(file) as archive,
     ):
-        rows = np.array([own.statistics[b] for own in talkers.values()], np.float32)
-        arrays[f"band{b}/talkers"] = rows.reshape(len(talkers), system.bounds[-1])
-        arrays |= _prefixed(f"band{b}", calibration._asdict())
-        for s, space in enumerate(system.spaces):
-            fields = space._asdict()
-            arrays |= _prefixed(
-                f"band{b}/stream{s}", fields.pop("background")._asdict() | fields
-            )
-    if engine.prompt is not None:
-        model = engine.prompt.model
-        header["prompt"] = {"units": model.units_.tolist(), "pause": model.pause_}
-        fields = {name: getattr(model, f"{name}_") for name in _prompt_shapes(0, 0)}
-        arrays |= _prefixed("prompt", fields | {"threshold": engine.prompt.threshold})
-    arrays["header"] = np.frombuffer(
-        json.dumps(header, default=_plain).encode(), np.uint8
-    )
-
-    target = Path(path).resolve()
-    target.parent.stat()  # or else the error would name the temporary folder
-    # The folder is private and so is the file, from the first byte written.
-    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".saving-") as folder:
-        with tempfile.NamedTemporaryFile(dir=folder, delete=False) as file:
-            np.savez(file, **arrays)
-            file.flush()
-            os.fsync(file.fileno())
-        Path(file.name).replace(target)
+        return tuple(member.CRC for member in archive.infolist())
+    return None
 
 
-def read(path: str | os.PathLike[str]) -> Saved:
-    """Return what `write` was given, having checked every shape that kernels trust."""
-    with Path(path).open("rb") as file:
-        try:
-            arrays = _read_arrays(file)
-            header = json.loads(arrays["header"].tobytes())
-            _require(header["format"] == FORMAT, "it holds something else")
-            if header["version"] <= VERSION:
-                return _restore(header, arrays)
-        except Exception as error:  # zip, NumPy and JSON each fail in their own ways
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Keep other threads and processes from saving `path`. One thread may nest this."""
+    path.parent.stat()  # or else the lock would make the folder
+    with FileLock(path.with_name(f".{path.name}.lock"), is_singleton=True):
+        yield
+
+
+def replace(
+    path: Path, parameters: dict[str, Any], state: State, expected: Revision | None
+) -> Revision | None:
+    """Replace a file, whole or not at all, unless it has changed from the `expected`."""
+    # One name for every attempt, so that the next save removes what a killed one left.
+    draft = path.with_name(f".{path.name}.saving")
+    with locked(path):
+        draft.unlink(missing_ok=True)
+        if expected is not None and revision_of(path) not in (None, expected):
             raise ValueError(
-                f"{path} is not a saved TalkerVerifier, or it is damaged: {error!r}."
-            ) from error
-    raise ValueError(
-        f"{path} has format version {header['version']}, from a newer sklearn_talker. "
-        f"This one reads up to version {VERSION}: upgrade it."
-    )
+                f"{path} has changed since this verifier loaded or saved it. Saving would "
+                "lose those changes, and bring back anyone whom they forgot. Load it "
+                "again and repeat your change, or pass overwrite=True."
+            )
+        try:
+            with open(draft, "xb", opener=_open_private) as file:
+                write(file, parameters, state)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+        return revision_of(path)
 
 
-def _read_arrays(file: Any) -> Arrays:
-    with zipfile.ZipFile(file) as archive:
-        stated = sum(member.file_size for member in archive.infolist())
-        _require(stated <= 20 * os.fstat(file.fileno()).st_size, "its sizes are wrong")
-    file.seek(0)
-    with np.load(file, allow_pickle=False) as archive:
-        return dict(archive)
+def _open_private(name: str, flags: int) -> int:
+    return os.open(name, flags, 0o600)
 
 
-def _restore(header: dict[str, Any], arrays: Arrays) -> Saved:
-    labels = [label for label, _ in header["talkers"]]
-    _require(labels == sorted(set(labels)), "its talkers are out of order")
-    _require(len(header["bands"]) in (1, 3), "a band is missing")
-    systems, calibrations, rows = [], [], []
-    for b, (rate, is_telephone) in enumerate(header["bands"]):
-        _require(MIN_RATE <= rate <= 16_000, f"it has a rate of {rate} Hz")
-        spaces = [
-            _space(arrays, f"band{b}/stream{s}", w) for s, w in enumerate(STREAM_WIDTHS)
-        ]
-        systems.append(System(Band(rate, bool(is_telephone)), spaces))
-        n_shares = len(TAIL_SHARES) * bool(arrays[f"band{b}/tail"].size)
-        shapes = {
-            "slope": (),
-            "intercept": (),
-            "newcomer_penalty": (),
-            "tail": (n_shares,),
+def export_talker(state: State, row: int) -> bytes:
+    """Return all that the state holds of one voice."""
+    _check_portable(state)
+    voices = state.voices
+    content, arrays = encode(
+        {
+            "label": voices.labels[row],
+            "made_by": [state.training_digest, state.network_digest],
+            "voice": [getattr(voices, name)[row] for name in _EXPORTED],
+            "voiceprints": [
+                voiceprint_of(s.scorer, voices.ids[row]) for s in state.systems
+            ],
         }
-        calibrations.append(Calibration(*_take(arrays, f"band{b}", shapes, float)))
-        shape = len(labels), systems[-1].bounds[-1]
-        rows += _take(arrays, f"band{b}", {"talkers": shape}, np.float32)
-    _require(len({len(c.tail) for c in calibrations}) == 1, "a threshold is missing")
-    prompt = _prompt(header, arrays) if "prompt" in header else None
-    engine = Engine(systems, calibrations, prompt, int(header["n_training_talkers"]))
-    talkers = {
-        label: Voiceprint([band[i] for band in rows], bool(is_newcomer))
-        for i, (label, is_newcomer) in enumerate(header["talkers"])
-    }
-    parameters = dict(header["parameters"])
-    if parameters["lexicon"] is not None:
-        parameters["lexicon"] = check_lexicon(parameters["lexicon"])
-    return parameters, engine, talkers
-
-
-def _space(arrays: Arrays, prefix: str, width: int) -> Space:
-    size = len(arrays[f"{prefix}/weights"]), width
-    shapes = {"weights": size[:1], "means": size, "variances": size}
-    background = Background(*_take(arrays, prefix, shapes, float))
-    _require(
-        min(background.weights.min(), background.variances.min()) > 0,
-        "a variance or weight is not positive",
     )
-    _require(arrays[f"{prefix}/cohort"].size > 0, "its cohort is empty")
-    n_directions = len(arrays[f"{prefix}/strengths"])
-    shapes = {
-        "center": size,
-        "directions": (n_directions, size[0] * width),
-        "strengths": (n_directions,),
-        "cohort": (*arrays[f"{prefix}/cohort"].shape[:2], size[0] * width),
-    }
-    return Space(background, *_take(arrays, prefix, shapes, np.float32))
+    header = {"format": TALKER, "version": TALKER_VERSION, "content": content}
+    write_archive(file := io.BytesIO(), header, arrays, np.savez_compressed)
+    return file.getvalue()
 
 
-def _prompt_shapes(n_units: int, n_mixtures: int) -> dict[str, tuple[int, ...]]:
-    gaussians = n_units, 3, n_mixtures
-    return {
-        "is_trained": (n_units,),
-        "stay": gaussians[:2],
-        "weights": gaussians,
-        "means": (*gaussians, PROMPT_WIDTH),
-        "covariances": (*gaussians, PROMPT_WIDTH),
-        "origin": (PROMPT_WIDTH,),
-    }
-
-
-def _prompt(header: dict[str, Any], arrays: Arrays) -> PromptChecker:
-    units, n_mixtures = (
-        np.array(header["prompt"]["units"], str),
-        arrays["prompt/weights"].shape[2],
+def read_talker(state: State, data: bytes) -> dict[str, Any]:
+    """Return what `export_talker` wrote, if it was from a state like this one."""
+    _check_portable(state)
+    if not isinstance(data, bytes | bytearray | memoryview):
+        raise ValueError(
+            f"data must be bytes from export_talker, got {type(data).__name__}."
+        )
+    talker = _read(
+        io.BytesIO(data),
+        "The data is not an exported talker",
+        TALKER,
+        TALKER_VERSION,
+        lambda header, arrays: decode(header["content"], arrays),
     )
-    model = phone_model(check_lexicon(header["parameters"]["lexicon"]), n_mixtures)
-    shapes = _prompt_shapes(len(units), n_mixtures)
-    for name, array in zip(shapes, _take(arrays, "prompt", shapes, float), strict=True):
-        setattr(model, f"{name}_", array)
-    model.units_, model.lexicon_, model.n_features_in_ = (
-        units,
-        model.lexicon,
-        PROMPT_WIDTH,
-    )
-    model.pause_, model.is_trained_ = (
-        int(header["prompt"]["pause"]),
-        model.is_trained_ > 0,
-    )
-    _require(0 <= model.pause_ < len(units), "it has no pause unit")
-    positive = model.stay_, 1 - model.stay_, model.weights_, model.covariances_
-    _require(min(map(np.min, positive)) > 0, "a probability is not positive")
-    return PromptChecker(model, *_take(arrays, "prompt", {"threshold": ()}, float))
+    training, network = talker["made_by"]
+    if (training, network) != (state.training_digest, state.network_digest):
+        what = (
+            "other training" if network == state.network_digest else "another network"
+        )
+        raise ValueError(
+            f"The talker {talker['label']!r} was exported by a verifier with {what}, so "
+            "their voiceprint means nothing here. Enroll them from their recordings."
+        )
+    return talker
 
 
-def _take(arrays: Arrays, prefix: str, shapes: dict[str, Any], dtype: Any) -> list[Any]:
-    """Return the named arrays, which must be finite and of the given shapes."""
-    taken = [
-        arrays[f"{prefix}/{name}"].astype(dtype, "C", copy=False) for name in shapes
+def with_talker(state: State, talker: dict[str, Any]) -> State:
+    """Return the state with a talker from `read_talker`, and no other of their label."""
+    if (row := state.voices.find(talker["label"])) is not None:
+        state = state.without(row)
+    new = Voices.blank([talker["label"]], state.voices.next_id)
+    for name, value in zip(_EXPORTED, talker["voice"], strict=True):
+        getattr(new, name)[0] = value
+    systems = [
+        system._replace(scorer=with_voiceprint(system.scorer, new.ids[0], voiceprint))
+        for system, voiceprint in zip(state.systems, talker["voiceprints"], strict=True)
     ]
-    for array, (name, shape) in zip(taken, shapes.items(), strict=True):
-        is_sound = array.shape == shape and np.isfinite(array).all()
-        _require(bool(is_sound), f"{prefix}/{name} is not {shape} finite numbers")
-    return [array[()] for array in taken]
+    return state.with_systems(systems, state.voices.joined(new))
 
 
-def _prefixed(prefix: str, fields: dict[str, Any]) -> dict[str, Any]:
-    return {f"{prefix}/{name}": value for name, value in fields.items()}
+def _check_portable(state: State) -> None:
+    if not all(has_voiceprints(system.scorer) for system in state.systems):
+        raise ValueError(
+            "This verifier's estimator cannot give or take one talker, since it holds a "
+            "CohortNormalizer or a scorer from another package."
+        )
 
 
-def _plain(value: Any) -> Any:
-    """Turn what JSON lacks into what it has."""
-    if isinstance(value, np.generic | np.ndarray):
-        return value.tolist()
-    raise ValueError(f"Cannot save {value!r}: labels must be text or numbers.")
-
-
-def _require(condition: bool, problem: str) -> None:
-    if not condition:
-        raise ValueError(problem)
+def _read(
+    file: IO[bytes],
+    problem: str,
+    kind: str,
+    version: int,
+    restore: Callable[[Any, Arrays], Any],
+) -> Any:
+    try:
+        header, arrays = read_archive(file)
+        require(header["format"] == kind, "it holds something else")
+        if header["version"] <= version:
+            return restore(header, arrays)
+    except Exception as error:  # zip, NumPy and JSON each fail in their own ways
+        raise ValueError(f"{problem}, or it is damaged: {error!r}.") from error
+    raise ValueError(
+        f"{problem} of this release: it has format version {header['version']}, and this "
+        f"sklearn_talker reads up to version {version}, so upgrade it."
+    )

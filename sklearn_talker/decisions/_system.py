@@ -1,109 +1,109 @@
-"""The talker-independent part of the verifier, for audio of one bandwidth."""
+"""A scorer, with what the verifier knows of its scores."""
 
-from collections.abc import Sequence
-from itertools import pairwise
-from typing import NamedTuple, Self
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._core import Utterance
-from ._augmentation import change_speed, degrade
-from ._features import STREAM_WIDTHS, Band, Piece, analyze, cut_pieces
-from ._supervectors import Space
+from ..features import evenly, excerpt, seconds_of
+from ..models import SubwordHMM
+from ..scoring import (
+    final_input,
+    final_scorer,
+    has_voiceprints,
+    with_talkers,
+    without_talkers,
+)
+from ._evidence import Prior
+from ._recordings import PIECE_SECONDS, Recording, audio_of, speech_of
+from ._voices import Voices
 
-_OTHER_SPEEDS = (0.9, 1.1)
-_PIECES_AT_ONCE = 32
-
-
-class Material(NamedTuple):
-    """What one talker gives to training."""
-
-    voices: list[list[Piece]]  # as spoken, then at each other speed
-    degraded: list[Piece]
-
-    @classmethod
-    def from_pieces(cls, pieces: list[np.ndarray], band: Band, seed: int) -> Self:
-        """Analyse waveforms and their altered copies."""
-        rng = np.random.default_rng(seed)
-        speeds = ([change_speed(p, speed) for p in pieces] for speed in _OTHER_SPEEDS)
-        return cls(
-            [analyze(voice, band) for voice in (pieces, *speeds)],
-            analyze([degrade(piece, band.rate, rng) for piece in pieces], band),
-        )
+_KINSHIP_SECONDS = 24
+_AMPLE = 1e9  # seconds
+_KIN = 0.2  # the share of the training talkers whom a voice resembles most
 
 
 class System(NamedTuple):
-    """A `Space` for each stream of features, whose scores are averaged.
+    """A fitted scorer whose talkers are the ids of the verifier's `Voices`."""
 
-    Claims and talkers are both rows of statistics, with the streams end to end.
-    """
+    scorer: Any
+    prior: Prior
+    usual_likeness: float = 0.0  # of a new voice from the same source; 0 if unknown
 
-    band: Band
-    spaces: list[Space]
+    def scores(self, audio: Collection[Utterance]) -> np.ndarray:
+        """Score recordings against all voices."""
+        if not len(self.scorer.classes_):
+            return np.empty((len(audio), 0))
+        return np.asarray(self.scorer.score_samples(list(audio)), float)
 
-    @classmethod
-    def train(cls, talkers: Sequence[Material], band: Band, seed: int) -> Self:
-        """Train the space of each stream."""
+    def adding(self, audio: Sequence[Utterance], ids: Any) -> "System":
+        """Return the system once it has heard more recordings."""
+        ids = np.broadcast_to(ids, len(audio))
+        return self._replace(scorer=with_talkers(self.scorer, list(audio), ids))
 
-        def space(stream: int) -> Space:
-            voices = [_pick(v, stream) for talker in talkers for v in talker.voices]
-            copies = [_pick(talker.degraded, stream) for talker in talkers]
-            return Space.train(voices, copies, seed)
+    def compare(self, audio: Sequence[Utterance]) -> tuple[np.ndarray, np.ndarray]:
+        """Score recordings against each other as talkers, and against all voices."""
+        final, inputs = final_scorer(self.scorer), final_input(self.scorer, list(audio))
+        first = int(final.classes_.max(initial=-1)) + 1
+        among = with_talkers(final, inputs, first + np.arange(len(audio)))
+        scores = np.asarray(among.score_samples(inputs), float)
+        return scores[:, -len(audio) :], scores[:, : -len(audio)]
 
-        return cls(band, [space(stream) for stream in range(len(STREAM_WIDTHS))])
+    def emptied(self) -> "System":
+        """Return the system without its voices if it can be, which saves their cost."""
+        is_able = has_voiceprints(self.scorer)
+        return self._replace(scorer=without_talkers(self.scorer)) if is_able else self
 
-    @property
-    def bounds(self) -> list[int]:
-        """Where each stream starts in a row of statistics, and then the row's size."""
-        sizes = (s.center.size + len(s.center) for s in self.spaces)
-        return np.cumsum([0, *sizes]).tolist()
+    def sample(
+        self, recordings: Sequence[Recording], seconds: float
+    ) -> list[Recording]:
+        """Return about `seconds` of speech, in short pieces unless words are needed."""
+        if not needs_words(self.scorer):
+            recordings = [
+                Recording(recording.row, piece, piece)
+                for recording in recordings
+                for piece in excerpt([recording.speech], np.inf, PIECE_SECONDS)
+            ]
+        return [recordings[i] for i in evenly(speech_of(recordings), seconds)]
 
-    def summarize(self, groups: Sequence[Sequence[Piece]]) -> np.ndarray:
-        """Return a row of statistics for each group of pieces."""
-        parts = (
-            space.background.statistics([_pick(group, stream) for group in groups])
-            for stream, space in enumerate(self.spaces)
-        )
-        return np.hstack([part.reshape(len(groups), -1) for part in parts])
+    def likeness(
+        self, scores: np.ndarray, seconds: np.ndarray, voices: Voices
+    ) -> np.ndarray:
+        """Return each row's mean score with the training talkers who are most alike.
 
-    def listen(self, speech: Sequence[Utterance]) -> np.ndarray:
-        """Return a row of statistics for each utterance, however long."""
-        rows = np.zeros((len(speech), self.bounds[-1]), np.float32)
-        pieces = [
-            (i, p) for i, u in enumerate(speech) for p in cut_pieces(u, self.band.rate)
-        ]
-        for first in range(0, len(pieces), _PIECES_AT_ONCE):
-            owners, waveforms = zip(
-                *pieces[first : first + _PIECES_AT_ONCE], strict=True
-            )
-            summaries = self.summarize([[p] for p in analyze(waveforms, self.band)])
-            for owner, summary in zip(owners, summaries, strict=True):
-                rows[owner] += summary
-        return rows
+        Another language, age or kind of microphone lowers it.
+        """
+        scores = scores / np.outer(*map(self.prior.clarity, (seconds, voices.seconds)))
+        ranked = np.sort(scores[:, voices.is_trained], axis=1)
+        return ranked[:, -int(np.ceil(_KIN * ranked.shape[1])) :].mean(axis=1)
 
-    def n_frames(self, rows: np.ndarray) -> np.ndarray:
-        """Return how many frames each row of statistics has counted."""
-        return self._split(rows)[0][..., 0].sum(axis=1, dtype=float)
+    def talker_likeness(self, recordings: Sequence[Recording], voices: Voices) -> float:
+        """Return the `likeness` of one talker's recordings together."""
+        sample = self.sample(recordings, _KINSHIP_SECONDS)
+        seconds = seconds_of(speech_of(sample))
+        scores = self.scores(audio_of(sample)) / self.prior.clarity(seconds)[:, None]
+        mean = np.average(scores, axis=0, weights=seconds)
+        return float(self.likeness(mean[None], np.array([_AMPLE]), voices)[0])
 
-    def scores(self, claims: np.ndarray, talkers: np.ndarray) -> np.ndarray:
-        """Return uncalibrated scores, of shape (n_claims, n_talkers)."""
-        streams = zip(
-            self.spaces, self._split(claims), self._split(talkers), strict=True
-        )
-        scores = np.mean([space.scores(a, b) for space, a, b in streams], axis=0)
-        # A stranger's chance likeness does not average out as noise does, so it stands
-        # out more in a long claim. This keeps one threshold right for every length.
-        seconds = np.clip(self.n_frames(claims) / 100, 1, 30)
-        return scores / (1 + 0.1 * np.log(seconds))[:, None]
+    def knows_kinship(self, voices: Voices) -> bool:
+        """Tell whether there is anything to compare a `likeness` with."""
+        return self.usual_likeness > 0 and bool(voices.is_trained.any())
 
-    def _split(self, rows: np.ndarray) -> list[np.ndarray]:
-        return [
-            rows[:, start:stop].reshape(len(rows), len(space.center), -1)
-            for space, (start, stop) in zip(
-                self.spaces, pairwise(self.bounds), strict=True
-            )
-        ]
+    def kinship(self, likeness: Any) -> Any:
+        """Return a `likeness` as a share of the usual one, and at most 1."""
+        return np.minimum(likeness / self.usual_likeness, 1)
 
 
-def _pick(pieces: Sequence[Piece], stream: int) -> list[np.ndarray]:
-    return [piece[stream] for piece in pieces]
+def parts_of(estimator: Any) -> list[Any]:
+    """List an estimator and the values of all its parameters, at any depth."""
+    parameters = estimator.get_params() if hasattr(estimator, "get_params") else {}
+    return [estimator, *parameters.values()]
+
+
+def needs_words(scorer: Any) -> bool:
+    """Tell whether a scorer follows transcripts, so that speech cannot be cut."""
+    return any(
+        isinstance(part, SubwordHMM) and (part.text_dependent or part.units == "phone")
+        for part in parts_of(scorer)
+    )

@@ -1,101 +1,138 @@
-"""Training an `Engine` on an excerpt of the talkers' speech."""
+"""Building a verifier's state from its training talkers."""
 
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+import operator
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import numpy as np
 from tqdm import tqdm
 
-from .._core import Utterance, thread_map
-from ..features import MAX_DEFAULT_RATE
-from ..io import Lexicon
-from ._engine import Engine, is_wide
-from ._features import Band, cut_pieces, prompt_frames
-from ._listening import LOWEST_WIDE_RATE
-from ._prompt import PromptChecker
-from ._recordings import MIN_RATE, Recordings
-from ._system import Material
-from ._trials import MIN_TALKERS, train_calibrated
+from .._core import object_array, rows_by_talker, thread_map
+from ..features import NARROW_RATE, evenly
+from ._archive import digest
+from ._enrollment import check_amount, with_speech
+from ._network import network_files, network_system
+from ._recordings import MIN_RATE, Recording, Recordings, audio_of, speech_of
+from ._rehearsal import rehearse, train, voices_of
+from ._state import MIN_TALKERS, State
+from ._voices import Voices
+from ._words import WordChecker, check_transcripts
 
-#: More talkers than this are enrolled, but do not train the engine.
+#: More talkers than this are enrolled, but do not train the scorer.
 MAX_TALKERS = 100
 
-_NARROW_RATE = 8000
-_SECONDS = 30  # of each talker for the systems; more brought no gain
-_PROMPT_SECONDS = 60
+_SECONDS = 60  # of each talker in training; the rest is only enrolled
 
 
-class _Excerpt(NamedTuple):
-    """One talker's share of the training."""
-
-    narrow: list[np.ndarray]
-    wide: list[np.ndarray]
-    words: np.ndarray | None
-
-
-def train_engine(
-    recordings: Recordings,
-    talkers: Sequence[Sequence[int]],
-    lexicon: Lexicon | None,
-    seed: int,
-    progress: tqdm,
-) -> Engine:
-    """Train on the rows of each of `talkers`, advancing `progress` three steps."""
-    rates = recordings.rates()
-    narrow_rate = float(np.clip(rates.min(), MIN_RATE, _NARROW_RATE))
-    wide_rate = float(min(np.quantile(rates, 0.5, method="higher"), MAX_DEFAULT_RATE))
-    is_prompted = lexicon is not None and len(talkers) >= MIN_TALKERS
-
-    def excerpt(rows: Sequence[int]) -> _Excerpt:
-        speech = _spread([recordings.speech(row, narrow_rate) for row in rows])
-        can_be_wide = wide_rate >= LOWEST_WIDE_RATE
-        wide = [u for u in speech if can_be_wide and is_wide(u, wide_rate)]
-        words = prompt_frames(speech, narrow_rate) if is_prompted else None
-        return _Excerpt(_pieces(speech, narrow_rate), _pieces(wide, wide_rate), words)
-
-    excerpts = thread_map(excerpt, talkers)
-    narrow = [e.narrow for e in excerpts]
-    bands = [(Band(narrow_rate), narrow)]
-    wide = [e.wide for e in excerpts if e.wide]
-    # A wide-band system needs most of the talkers, and enough for its own threshold.
-    if len(wide) >= max(len(talkers) / 2, min(len(talkers), MIN_TALKERS)):
-        telephone = Band(narrow_rate, is_telephone=True)
-        bands = [(telephone, narrow), *bands, (Band(wide_rate), wide)]
-    progress.update()
-
-    trained = [
-        train_calibrated(_materials(pieces, band, seed), band, seed)
-        for band, pieces in bands
-    ]
-    systems, calibrations = map(list, zip(*trained, strict=True))
-    progress.update()
-
-    words = [e.words for e in excerpts if e.words is not None]
-    prompt = PromptChecker.train(words, lexicon, seed) if lexicon and words else None
-    progress.update()
-    return Engine(systems, calibrations, prompt, len(talkers))
-
-
-def _materials(
-    talkers: list[list[np.ndarray]], band: Band, seed: int
-) -> list[Material]:
-    return thread_map(
-        lambda i: Material.from_pieces(talkers[i], band, seed + i), range(len(talkers))
+def untrained_state(embedding: Any) -> State:
+    """Return the state of a verifier that has only a pretrained network, or nothing."""
+    if embedding is None:
+        return State(Voices.blank([]))
+    files = network_files(embedding)
+    return State(
+        Voices.blank([]),
+        network=network_system(embedding),
+        network_digest=digest(embedding, files),
+        network_files=files,
     )
 
 
-def _spread(speech: list[Utterance]) -> list[Utterance]:
-    seconds = sum(len(u.data) / (u.sample_rate or 1) for u in speech)
-    return _evenly(speech, _PROMPT_SECONDS / seconds)
+def train_state(
+    state: State,
+    scorer: Any,
+    recordings: Recordings,
+    y: np.ndarray,
+    is_background: np.ndarray,
+    rng: np.random.RandomState,
+    progress: tqdm,
+) -> State:
+    """Train on a sample of the talkers, and enroll all who are not background."""
+    if state.lexicon is not None:
+        check_transcripts(list(recordings.items), state.lexicon)
+    rows = rows_by_talker(y)
+    is_enrolled = {label: not is_background[own[0]] for label, own in rows.items()}
+    # Enrolled talkers gain the most from being in the training.
+    shuffled = object_array(sorted(rows))[rng.permutation(len(rows))].tolist()
+    labels = sorted(sorted(shuffled, key=is_enrolled.__getitem__)[-MAX_TALKERS:])
+    seed = int(rng.randint(2**30))
+    lowest = min(map(recordings.rate, range(len(recordings))))
+    state = state._replace(
+        lowest_rate=float(np.clip(lowest, MIN_RATE, NARROW_RATE)),
+        n_features_in=getattr(recordings.items, "shape", (None, None))[1],
+    )
+    # A verifier that cannot decide only ranks, and may do so on any sound.
+    is_strict = state.network is not None or len(labels) >= MIN_TALKERS
+
+    def listen(label: Any) -> tuple[list[Recording], list[int]]:
+        """Return a talker's recordings for training, and the rows of the rest."""
+        heard = list(map(recordings.load, rows[label]))
+        heard = with_speech(heard) if is_strict else heard
+        if is_strict and is_enrolled[label]:
+            check_amount(label, heard, recordings.names(rows[label]))
+        chosen = set(evenly(speech_of(heard), _SECONDS).tolist() if heard else ())
+        rest = [r.row for i, r in enumerate(heard) if i not in chosen]
+        return [heard[i] for i in sorted(chosen)], rest
+
+    heard = dict(zip(labels, thread_map(listen, labels), strict=True))
+    labels = [label for label in labels if heard[label][0]]
+    if not labels:
+        raise ValueError("No speech was found in X, only silence, noise or tones.")
+    talkers = [heard[label][0] for label in labels]
+    voices = voices_of(talkers, is_trained=True)._replace(
+        labels=object_array(labels),
+        is_enrolled=np.array([is_enrolled[t] for t in labels]),
+    )
+    progress.update()
+
+    state = _with_training(state, scorer, talkers, voices, seed)
+    progress.update()
+
+    for label in filter(is_enrolled.get, rows):
+        if label not in heard:
+            heard[label] = [], rows[label]
+            speech = (with_speech(block) for block in recordings.blocks(rows[label]))
+            check_amount(
+                label, (r for b in speech for r in b), recordings.names(rows[label])
+            )
+            state = state.adding(label, is_enrolled=True)
+        for block in recordings.blocks(heard[label][1]):
+            if block := with_speech(block) if is_strict else block:
+                state = state.hearing(state.voices.row_of(label), block)
+    progress.update()
+    return state
 
 
-def _pieces(speech: Iterable[Utterance], rate: float) -> list[np.ndarray]:
-    pieces = [piece for utterance in speech for piece in cut_pieces(utterance, rate)]
-    chosen = _evenly(pieces, _SECONDS * rate / max(sum(map(len, pieces)), 1))
-    return [piece.copy() for piece in chosen]  # a view would keep its whole recording
+def _with_training(
+    state: State,
+    scorer: Any,
+    talkers: list[list[Recording]],
+    voices: Voices,
+    seed: int,
+) -> State:
+    everything = [recording for talker in talkers for recording in talker]
+    ids = voices.ids.repeat(list(map(len, talkers)))
+    is_enough = len(talkers) >= MIN_TALKERS
+    jobs: dict[str, Callable[[], Any]] = {}
+    if is_enough or state.network is None:
+        jobs["trained"] = partial(train, scorer, talkers)
+    if is_enough:
+        jobs["rehearsal"] = partial(rehearse, scorer, talkers, voices, seed)
+    if state.network is not None:
+        jobs["network"] = partial(state.network.adding, audio_of(everything), ids)
+    if is_enough and state.lexicon is not None:
+        checker = WordChecker(state.lexicon, random_state=seed)
+        jobs["words"] = partial(checker.fit, speech_of(everything), ids)
+    done = dict(zip(jobs, thread_map(operator.call, jobs.values()), strict=True))
 
-
-def _evenly(items: list, share: float) -> list:
-    """Return a `share` of the items, evenly spaced from the first to the last."""
-    count = int(np.ceil(len(items) * min(share, 1)))
-    return [items[round(i)] for i in np.linspace(0, len(items) - 1, count)]
+    rehearsal = done.pop("rehearsal", None)
+    state = state._replace(voices=voices, n_training_talkers=len(talkers), **done)
+    if state.trained is None:
+        return state
+    state = state._replace(training_digest=digest(state.trained.emptied().scorer))
+    if rehearsal is None:
+        return state
+    prior, likeness, slope, intercept = rehearsal
+    prior = prior._replace(half_seconds=done["trained"].prior.half_seconds)
+    trained = done["trained"]._replace(prior=prior, usual_likeness=likeness)
+    return state._replace(trained=trained, slope=slope, intercept=intercept)

@@ -1,16 +1,18 @@
 """The verifier that an application uses: audio in, decisions out."""
 
 import os
-from collections.abc import Callable, Sequence
-from functools import partial
-from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from threading import RLock
+from typing import IO, Any, ClassVar, Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags, check_random_state
-from sklearn.utils.validation import check_is_fitted
-from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from .._core import (
@@ -18,54 +20,57 @@ from .._core import (
     JOBS,
     NONE,
     SAMPLE_RATE,
-    Rule,
-    Utterance,
     add_labels,
-    atomic,
     check_labels,
     check_rules,
-    forget_fit,
+    having,
     integer,
     number,
+    object_array,
     rows_by_talker,
-    thread_map,
     threads,
 )
-from ..io import check_lexicon
-from ..scoring import (
-    TALKERS,
-    TalkerClassifierMixin,
-    check_background,
-)
-from . import _storage
-from ._engine import Voiceprint
-from ._listening import is_speech
-from ._prompt import check_transcripts
+from ..scoring import TALKERS, TalkerClassifierMixin, check_background
+from . import _claims, _storage
+from ._enrollment import with_voice
+from ._network import check_network, with_embedding
+from ._pairs import Pairs, weigh_pairs
+from ._recipe import make_recipe
 from ._recordings import Recordings
-from ._training import MAX_TALKERS, train_engine
-from ._trials import MIN_TALKERS
+from ._report import report
+from ._state import State
+from ._training import train_state, untrained_state
+from ._vectors import vectors
+from ._voices import LABEL
 
-_LABEL = Rule(
-    "text or a number", lambda v: isinstance(v, str | Real | np.bool_) and v == v
-)
+File = str | os.PathLike[str] | IO[bytes]
+
+# Outside the verifiers, since a lock can be neither copied nor pickled.
+_LOCKS: WeakKeyDictionary[Any, RLock] = WeakKeyDictionary()
 
 
-class TalkerVerifier(TalkerClassifierMixin, BaseEstimator):
-    """Decide who is speaking, with a threshold that is set beforehand.
+class TalkerVerifier(TalkerClassifierMixin, TransformerMixin, BaseEstimator):
+    """Decide who is speaking, at a false-accept rate that is set beforehand.
 
-    Talkers are compared by how they shift three background mixtures, after discounting
-    what degraded copies of the training speech show to be the room, the microphone or
-    the words. The threshold comes from training talkers who were held out of the
-    models that scored them.
+    A stranger who shares a talker's room or microphone scores high. So each claim is
+    judged against the other voices from the talker's surroundings, and where there are
+    none, against what strangers reach in the worst surroundings. Threads may share a
+    verifier: each change takes effect whole, or not at all.
 
     Parameters
     ----------
+    estimator : estimator, default=None
+        The scorer that `fit` trains, by default ``make_recipe()``. Any scorer of many
+        talkers that takes audio will do.
+    embedding : transformer, default=None
+        A pretrained transformer from audio to rows, such as `NeuralEmbedding`. With it,
+        no `fit` is needed. After a `fit` on 6 talkers or more, the two are fused.
     lexicon : path or mapping, default=None
         With a lexicon, a claim's transcript is its prompt, and `verify` and `identify`
         also check that those words were said. `fit` then needs transcripts too.
     background_talkers : list, default=None
         Labels in `y` that help to train the verifier and are not enrolled. They may be
-        all the labels. Decisions need 6 talkers in all, and gain from 20 or more.
+        all the labels. Without an `embedding`, decisions need 6 talkers in all.
     false_accept_rate : float, default=0.01
         The share of strangers' claims to accept. It can be changed after `fit`.
     sample_rate : float, default=None
@@ -75,7 +80,7 @@ class TalkerVerifier(TalkerClassifierMixin, BaseEstimator):
     n_jobs : int, default=None
         Threads; -1 uses every core. Results do not depend on it.
     random_state : int, RandomState instance or None, default=0
-        Seeds the degraded copies and the models.
+        Seeds the choice of training talkers, the rehearsal and the default `estimator`.
     verbose : bool, default=False
         Whether `fit` shows a progress bar.
 
@@ -83,6 +88,18 @@ class TalkerVerifier(TalkerClassifierMixin, BaseEstimator):
     ----------
     classes_ : ndarray of shape (n_talkers,)
         The enrolled talkers, sorted.
+    threshold_ : float
+        The least `score_samples` that `verify` accepts.
+
+    See Also
+    --------
+    make_recipe : The default scorer: UBMs, supervectors and NAP.
+    NeuralEmbedding : A pretrained network.
+
+    References
+    ----------
+    R. Auckenthaler, M. Carey and H. Lloyd-Thomas, "Score normalization for
+    text-independent speaker verification systems", Digital Signal Processing, 2000.
 
     Examples
     --------
@@ -97,17 +114,26 @@ class TalkerVerifier(TalkerClassifierMixin, BaseEstimator):
     """
 
     _rules: ClassVar = {
+        "estimator": NONE | having("fit", "score_samples"),
+        "embedding": NONE | having("transform"),
         "background_talkers": TALKERS,
         "false_accept_rate": number(0, 1, strict=True),
         "sample_rate": SAMPLE_RATE,
-        "unknown_label": NONE | _LABEL,
+        "unknown_label": NONE | LABEL,
         "n_jobs": JOBS,
         "verbose": FLAG | integer(0),
     }
 
+    state_: State
+
+    #: What each file held when it was last loaded or saved.
+    _revisions: dict[str, Any] = {}  # noqa: RUF012 (it is rebound, never changed)
+
     def __init__(
         self,
         *,
+        estimator: Any = None,
+        embedding: Any = None,
         lexicon: Any = None,
         background_talkers: Any = None,
         false_accept_rate: float = 0.01,
@@ -117,6 +143,8 @@ class TalkerVerifier(TalkerClassifierMixin, BaseEstimator):
         random_state: Any = 0,
         verbose: bool = False,
     ) -> None:
+        self.estimator = estimator
+        self.embedding = embedding
         self.lexicon = lexicon
         self.background_talkers = background_talkers
         self.false_accept_rate = false_accept_rate
@@ -126,9 +154,10 @@ class TalkerVerifier(TalkerClassifierMixin, BaseEstimator):
         self.random_state = random_state
         self.verbose = verbose
 
-    @atomic
     def fit(self, X: Any, y: Any) -> Self:
-        """Train the verifier, set its threshold, and enroll the talkers.
+        """Train the scorer, measure what strangers score, and enroll the talkers.
+
+        Whoever was enrolled before is forgotten.
 
         Parameters
         ----------
@@ -142,42 +171,24 @@ class TalkerVerifier(TalkerClassifierMixin, BaseEstimator):
         self : object
             The fitted verifier.
         """
-        forget_fit(self)
-        recordings = Recordings(X, self, reset=True)
+        check_rules(self)
+        recordings = Recordings(X, self.sample_rate)
         y = check_labels(y, len(recordings))
-        is_background = check_background(y, self.background_talkers)
-        lexicon = None if self.lexicon is None else check_lexicon(self.lexicon)
-        if lexicon is not None:
-            check_transcripts(recordings, lexicon)
-        rows = rows_by_talker(y)
-        # Enrolled talkers gain the most from being in the training.
-        trained = sorted(rows, key=lambda t: (is_background[rows[t][0]], t))[
-            :MAX_TALKERS
-        ]
-        seed = int(check_random_state(self.random_state).randint(2**30))
-        self.classes_ = np.unique(y[~is_background])
-
-        def listen(talker: Any) -> list[np.ndarray]:
-            sums = partial(self._statistics, recordings, rows[talker])
-            return sums() or sums(speech_only=False)
-
-        progress = tqdm(desc="TalkerVerifier", total=4, disable=not self.verbose)
-        # One BLAS thread each keeps results the same for any number of workers.
-        with progress, threadpool_limits(1, "blas"), threads(self.n_jobs):
-            talkers = [rows[talker] for talker in trained]
-            self.engine_ = train_engine(recordings, talkers, lexicon, seed, progress)
-            enrolled = self.classes_.tolist()
-            heard = thread_map(listen, enrolled)
-            progress.update()
-        self.voiceprints_ = {
-            talker: Voiceprint(statistics, talker not in trained)
-            for talker, statistics in zip(enrolled, heard, strict=True)
-        }
+        is_background = check_background(self, y)
+        rng = check_random_state(self.random_state)
+        scorer = self.estimator
+        if scorer is None:
+            scorer = make_recipe(random_state=int(rng.randint(2**30)))
+        progress = tqdm(desc="TalkerVerifier", total=3, disable=not self.verbose)
+        with self._lock(), progress, threads(self.n_jobs):
+            state = untrained_state(self.embedding).with_lexicon(self.lexicon)
+            self.state_ = train_state(
+                state, scorer, recordings, y, is_background, rng, progress
+            )
         return self
 
-    @atomic
     def enroll(self, X: Any, talker: Any) -> Self:
-        """Add a talker, or add to one. Nobody else's scores change.
+        """Add a talker, or add to one.
 
         Parameters
         ----------
@@ -185,37 +196,56 @@ class TalkerVerifier(TalkerClassifierMixin, BaseEstimator):
             Their recordings. Ten seconds of speech work, and more work better. Any
             that hold no speech are passed over.
         talker : str or number
-            Their label.
+            Their label. A background talker or local voice of that label is replaced.
+
+        Returns
+        -------
+        self : object
+            The verifier.
+
+        Raises
+        ------
+        ValueError
+            If there is under 1.2 s of speech, or it is clearly of two people.
+        """
+        LABEL.check("talker", talker)
+        with self._lock(), self._reading() as state:
+            _check_label_kind(state, talker)
+            recordings = self._recordings(X, state)
+            rows = range(len(recordings))
+            self.state_ = with_voice(state, talker, recordings, rows, is_enrolled=True)
+        return self
+
+    def add_local_voices(self, X: Any, y: Any) -> Self:
+        """Learn what strangers score here, from people who are not to be enrolled.
+
+        Talkers with the same kind of room and microphone are then refused less often.
+        Five voices of ten seconds do most of the good. `forget` removes them too.
+
+        Parameters
+        ----------
+        X : list of Utterance, path or waveform
+            The recordings.
+        y : array-like of shape (n_utterances,)
+            Who spoke each.
 
         Returns
         -------
         self : object
             The verifier.
         """
-        check_is_fitted(self)
-        _LABEL.check("talker", talker)
-        self.classes_ = add_labels(self.classes_, np.array([talker]))
-        recordings = Recordings(X, self)
-        statistics = self._statistics(recordings, range(len(recordings)))
-        if not statistics:
-            raise ValueError(
-                f"Cannot enroll {talker!r}: no speech was found in {recordings.name(0)}"
-                " or any other of their recordings, only silence, noise or tones."
-            )
-        voiceprint = Voiceprint(statistics, is_newcomer=True)
-        if known := self.voiceprints_.get(talker):
-            sums = list(map(np.add, known.statistics, voiceprint.statistics))
-            voiceprint = known._replace(statistics=sums)
-        self._keep(self.voiceprints_ | {talker: voiceprint})
+        with self._lock(), self._reading() as state:
+            recordings = self._recordings(X, state)
+            for label, rows in rows_by_talker(check_labels(y, len(recordings))).items():
+                state = with_voice(state, label, recordings, rows, is_enrolled=False)
+            self.state_ = state
         return self
 
-    @atomic
     def forget(self, talker: Any) -> Self:
-        """Remove a talker. Nobody else's scores change.
+        """Remove a talker, a local voice or a background talker, with their voiceprint.
 
-        A talker added by `enroll` leaves no trace. One given to `fit` stays in the
-        background mixtures, and as a nameless voiceprint in the cohort, until the
-        verifier is fitted again without them.
+        One who was given to `fit` keeps only their share of the background models,
+        which average over all training talkers.
 
         Parameters
         ----------
@@ -227,10 +257,12 @@ class TalkerVerifier(TalkerClassifierMixin, BaseEstimator):
         self : object
             The verifier.
         """
-        check_is_fitted(self)
-        self._voiceprint(talker)
-        self.classes_ = self.classes_[self.classes_ != talker]
-        self._keep(self.voiceprints_)
+        with self._lock():
+            state = self._fitted_state()
+            row = state.voices.find(talker)
+            self.state_ = state.without(
+                state.voices.row_of(talker) if row is None else row
+            )
         return self
 
     def score_samples(self, X: Any) -> np.ndarray:
@@ -245,25 +277,14 @@ class TalkerVerifier(TalkerClassifierMixin, BaseEstimator):
         -------
         ratios : ndarray of shape (n_utterances, n_talkers)
             Natural-log likelihood ratios of that talker against a stranger, in
-            `classes_` order. They are calibrated if `fit` had 6 talkers or more.
+            `classes_` order. They are calibrated if the verifier can decide.
         """
-        check_is_fitted(self)
-        talkers = list(self.voiceprints_.values())
-        recordings = Recordings(X, self)
-        return self._map(
-            recordings, lambda _, speech: self.engine_.ratios(speech, talkers)
-        )
+        return self._scores_and_classes(X)[0]
 
-    @property
-    def threshold_(self) -> float:
-        """The least `score_samples` that `verify` accepts."""
-        return self.engine_.threshold(self.false_accept_rate)
-
-    def verify(self, X: Any, claimed: Any) -> np.ndarray:
-        """Accept or reject each claim.
-
-        A claim is accepted if it is speech, reaches `threshold_` and, given a lexicon,
-        says its transcript.
+    def explain(
+        self, X: Any, claimed: Any, *, prompts: Any = None
+    ) -> dict[str, np.ndarray]:
+        """Accept or reject each claim, and say why.
 
         Parameters
         ----------
@@ -271,29 +292,57 @@ class TalkerVerifier(TalkerClassifierMixin, BaseEstimator):
             The recordings.
         claimed : array-like of shape (n_utterances,), or one label
             Who each claims to be.
+        prompts : list of str, or one str, default=None
+            What each was asked to say, in place of its transcript.
+
+        Returns
+        -------
+        columns : dict of ndarray of shape (n_utterances,)
+            ``"accepted"``; the ``"reason"``, which is ``"accepted"``, ``"no speech"``,
+            ``"other voice"`` or ``"wrong words"``, tested in that order; the
+            ``"score"`` and the ``"threshold"`` that it had to reach; and the
+            ``"seconds"`` of speech. It is ready for `pandas.DataFrame`.
+        """
+        with self._reading() as state:
+            recordings = self._claims(X, state, prompts)
+            labels = recordings.one_each(claimed, "claimed talkers")
+            rows = {
+                label: state.voices.row_of(label) for label in dict.fromkeys(labels)
+            }
+            own, rate = (
+                np.array([rows[label] for label in labels]),
+                self.false_accept_rate,
+            )
+            parts = _claims.map_blocks(
+                recordings, lambda b: _claims.explain(state, b, own, rate)
+            )
+        return {
+            name: np.concatenate([part[name] for part in parts]) for name in parts[0]
+        }
+
+    def verify(self, X: Any, claimed: Any, *, prompts: Any = None) -> np.ndarray:
+        """Accept or reject each claim.
+
+        A claim is accepted if it is speech, has the talker's voice and, given a
+        lexicon, says its prompt. `explain` tells which test failed.
+
+        Parameters
+        ----------
+        X : list of Utterance, path or waveform
+            The recordings.
+        claimed : array-like of shape (n_utterances,), or one label
+            Who each claims to be.
+        prompts : list of str, or one str, default=None
+            What each was asked to say, in place of its transcript.
 
         Returns
         -------
         accepted : ndarray of bool, of shape (n_utterances,)
             The decisions.
         """
-        recordings = self._claims(X)
-        labels = [claimed] * len(recordings) if np.ndim(claimed) == 0 else list(claimed)
-        if len(labels) != len(recordings):
-            raise ValueError(
-                f"X has {len(recordings)} recordings but {len(labels)} claimed talkers."
-            )
-        voiceprints = {label: self._voiceprint(label) for label in labels}
+        return self.explain(X, claimed, prompts=prompts)["accepted"]
 
-        def decide(rows: np.ndarray, speech: list[Utterance]) -> np.ndarray:
-            wanted = list(dict.fromkeys(labels[row] for row in rows))
-            ratios = self.engine_.ratios(speech, [voiceprints[t] for t in wanted])
-            own = ratios[range(len(rows)), [wanted.index(labels[row]) for row in rows]]
-            return self.engine_.confirm(speech, own >= self.threshold_)
-
-        return self._map(recordings, decide)
-
-    def identify(self, X: Any) -> np.ndarray:
+    def identify(self, X: Any, *, prompts: Any = None) -> np.ndarray:
         """Name the talker of each recording, or call them unknown.
 
         The threshold rises with the number of talkers, so that `false_accept_rate`
@@ -303,31 +352,154 @@ class TalkerVerifier(TalkerClassifierMixin, BaseEstimator):
         ----------
         X : list of Utterance, path or waveform
             The recordings.
+        prompts : list of str, or one str, default=None
+            What each was asked to say, in place of its transcript.
 
         Returns
         -------
         talkers : ndarray of object, of shape (n_utterances,)
             Labels from `classes_`, or `unknown_label`.
         """
-        recordings = self._claims(X)
-        if self.unknown_label in self.voiceprints_:
-            raise ValueError(f"unknown_label={self.unknown_label!r} is also a talker.")
-        talkers = list(self.voiceprints_.values())
-        names = np.array([*self.voiceprints_, self.unknown_label], object)
-        threshold = self.engine_.threshold(
-            self.false_accept_rate / max(len(talkers), 1)
+        with self._reading() as state:
+            recordings, rate = self._claims(X, state, prompts), self.false_accept_rate
+            taken = state.voices.find(self.unknown_label)
+            if taken is not None and state.voices.is_enrolled[taken]:
+                raise ValueError(
+                    f"unknown_label={self.unknown_label!r} is also a talker."
+                )
+            rows = _claims.map_blocks(
+                recordings, lambda b: _claims.identify(state, b, rate)
+            )
+        names = np.append(state.voices.labels, object_array([self.unknown_label]))
+        return names[np.concatenate(rows)]
+
+    def compare(self, A: Any, B: Any) -> np.ndarray:
+        """Tell whether each pair of recordings is of one person, enrolled or not.
+
+        Parameters
+        ----------
+        A, B : list of Utterance, path or waveform
+            The two sides of the pairs. Their words are not checked.
+
+        Returns
+        -------
+        is_same : ndarray of bool, of shape (n_pairs,)
+            True if both are speech, and each would be accepted as the other.
+        """
+        with self._reading() as state:
+            state.check_can_decide()
+            pairs = self._pairs(A, B, state)
+        return pairs.is_speech & (
+            pairs.safe >= _claims.least_evidence(self.false_accept_rate)
         )
 
-        def decide(rows: np.ndarray, speech: list[Utterance]) -> np.ndarray:
-            ratios = self.engine_.ratios(speech, talkers)
-            best = np.column_stack([ratios, np.full(len(rows), threshold)]).argmax(
-                axis=1
+    def score_pairs(self, A: Any, B: Any) -> np.ndarray:
+        """Weigh whether each pair of recordings is of one person.
+
+        Parameters
+        ----------
+        A, B : list of Utterance, path or waveform
+            The two sides of the pairs, whose order makes no difference.
+
+        Returns
+        -------
+        ratios : ndarray of shape (n_pairs,)
+            Natural-log likelihood ratios, on the scale of `threshold_`.
+        """
+        with self._reading() as state:
+            return state.ratios(self._pairs(A, B, state).ranking)
+
+    def transform(self, X: Any) -> np.ndarray:
+        """Describe the voice in each recording, for clustering or neighbours.
+
+        Parameters
+        ----------
+        X : list of Utterance, path or waveform
+            The recordings.
+
+        Returns
+        -------
+        vectors : ndarray of float32, of shape (n_utterances, n_features_out)
+            Rows of unit length: the `embedding`'s if there is one, or else the trained
+            scorer's.
+        """
+        with self._reading() as state:
+            recordings = self._recordings(X, state)
+            return np.vstack(
+                _claims.map_blocks(recordings, lambda b: vectors(state, b))
             )
-            return np.where(self.engine_.confirm(speech, best < len(talkers)), best, -1)
 
-        return names[self._map(recordings, decide)]
+    def report(self) -> dict[str, np.ndarray]:
+        """Describe each enrolled talker, and what would lower their false rejects.
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+        Returns
+        -------
+        columns : dict of ndarray of shape (n_talkers,)
+            The ``"talker"``; their ``"seconds"`` of speech; its ``"bandwidth"``,
+            ``"wide"`` or ``"narrow"``; how many ``"local_voices"`` share their
+            surroundings; and the ``"advice"``, which is ``"more speech"``, ``"more
+            local voices"``, both, or empty.
+        """
+        return report(self._fitted_state().voices)
+
+    def make_prompt(self, n_words: int = 4) -> str:
+        """Draw a fresh prompt, which no earlier recording is likely to say.
+
+        Parameters
+        ----------
+        n_words : int, default=4
+            Its length.
+
+        Returns
+        -------
+        prompt : str
+            Words that the verifier can check, drawn with `secrets`.
+        """
+        integer(1, 100).check("n_words", n_words)
+        state = self._fitted_state()
+        state.check_lexicon(self.lexicon)
+        if state.words is None or not state.words.vocabulary_:
+            raise ValueError(
+                "Prompts need a lexicon, and a fit on 6 talkers who say its words."
+            )
+        return " ".join(secrets.choice(state.words.vocabulary_) for _ in range(n_words))
+
+    def export_talker(self, talker: Any) -> bytes:
+        """Return one talker's voiceprint, with no pickle, such as for a database row.
+
+        Parameters
+        ----------
+        talker : str or number
+            Their label.
+
+        Returns
+        -------
+        data : bytes
+            For `import_talker`, in this release or a later one. It is biometric data.
+        """
+        state = self._fitted_state()
+        return _storage.export_talker(state, state.voices.row_of(talker))
+
+    def import_talker(self, data: bytes) -> Self:
+        """Enroll a talker from `export_talker`, in the place of any with their label.
+
+        Parameters
+        ----------
+        data : bytes
+            From a verifier with the same training and network as this one.
+
+        Returns
+        -------
+        self : object
+            The verifier.
+        """
+        with self._lock(), self._reading() as state:
+            talker = _storage.read_talker(state, data)
+            _check_label_kind(state, talker["label"])
+            self.state_ = _storage.with_talker(state, talker)
+        return self
+
+    def save(self, path: File, *, overwrite: bool = False) -> None:
         """Write one file of plain arrays and JSON, with no pickle and no audio.
 
         The file appears whole or not at all, and only its owner can read it. It holds
@@ -335,103 +507,137 @@ class TalkerVerifier(TalkerClassifierMixin, BaseEstimator):
 
         Parameters
         ----------
-        path : str or path-like
+        path : str, path-like or binary file
             The file, by convention ending in ``.talker``.
+        overwrite : bool, default=False
+            Whether to replace a file that somebody else has saved since this verifier
+            loaded or saved it. That loses their changes, so by default it is an error.
         """
-        check_is_fitted(self)
-        check_rules(self)
-        parameters = self.get_params()
-        if self.engine_.prompt is not None:  # the file that it came from may move
-            parameters["lexicon"] = self.engine_.prompt.model.lexicon_
-        elif self.lexicon is not None:
-            parameters["lexicon"] = check_lexicon(self.lexicon)
-        if self.background_talkers is not None:
-            parameters["background_talkers"] = list(self.background_talkers)
-        if not isinstance(self.random_state, Integral):
-            parameters["random_state"] = None
-        _storage.write(path, parameters, self.engine_, self.voiceprints_)
+        with self._lock(), self._reading() as state:
+            state.check_lexicon(self.lexicon)
+            parameters = self.get_params(deep=False) | {"lexicon": state.lexicon}
+            if self.background_talkers is not None:
+                parameters["background_talkers"] = list(self.background_talkers)
+            if not isinstance(path, str | os.PathLike):
+                return _storage.write(path, parameters, state)
+            target = Path(path).resolve()
+            expected = None if overwrite else self._revisions.get(str(target))
+            revision = _storage.replace(target, parameters, state, expected)
+            self._revisions = self._revisions | {str(target): revision}
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> Self:
+    def load(cls, path: File, *, embedding: Any = None) -> Self:
         """Read a verifier written by `save`, in this release or an earlier one.
 
         Parameters
         ----------
-        path : str or path-like
+        path : str, path-like or binary file
             The file.
+        embedding : transformer, default=None
+            The network that it was saved with, if that has moved. Another is refused.
 
         Returns
         -------
         verifier : TalkerVerifier
             It gives the same scores, and can enroll more talkers.
         """
-        parameters, engine, voiceprints = _storage.read(path)
-        verifier = cls().set_params(**parameters)
-        check_rules(verifier)
-        verifier.engine_, verifier.voiceprints_ = engine, voiceprints
-        verifier.classes_ = np.array(list(voiceprints))
-        return verifier
-
-    def _keep(self, voiceprints: dict[Any, Voiceprint]) -> None:
-        self.voiceprints_ = {t: voiceprints[t] for t in self.classes_.tolist()}
-
-    def _voiceprint(self, talker: Any) -> Voiceprint:
-        if not _LABEL.allows(talker) or talker not in self.voiceprints_:
-            raise ValueError(
-                f"The talker {talker!r} is not enrolled. Those who are begin with "
-                f"{self.classes_[:3].tolist()}."
+        verifier = cls()
+        if isinstance(path, str | os.PathLike):
+            with Path(path).open("rb") as file:
+                parameters, state = _storage.read(file, path)
+                verifier._revisions = {
+                    str(Path(path).resolve()): _storage.revision_of(file)
+                }
+        else:
+            parameters, state = _storage.read(path, "The file")
+        if embedding is not None:
+            parameters["embedding"] = embedding
+            state = state._replace(
+                network=state.network and with_embedding(state.network, embedding)
             )
-        return self.voiceprints_[talker]
+        verifier.set_params(**parameters).state_ = state
+        with verifier._reading():
+            return verifier
 
-    def _statistics(
-        self, recordings: Recordings, rows: Sequence[int], *, speech_only: bool = True
-    ) -> list[np.ndarray]:
-        """Sum the recordings for each band; the list is empty if none was used.
+    @property
+    def classes_(self) -> np.ndarray:  # type: ignore[override]
+        """The enrolled talkers, sorted."""
+        return self._fitted_state().voices.enrolled()[0]
 
-        Those without speech are left out, since a stranger could match their noise.
-        """
-        parts = []
-        for _, block in recordings.blocks(rows, self.engine_.lowest_rate):
-            if used := list(filter(is_speech, block)) if speech_only else block:
-                parts.append(self.engine_.statistics(used))
-        return [np.sum(band, axis=0) for band in zip(*parts, strict=True)]
+    @property
+    def threshold_(self) -> float:
+        """The least `score_samples` that `verify` accepts."""
+        with self._reading() as state:
+            least = _claims.least_evidence(self.false_accept_rate)
+            return float(state.ratios(least)) if state.can_decide else np.inf
 
-    def _claims(self, X: Any) -> Recordings:
+    @property
+    def n_features_in_(self) -> int:
+        """The length of the waveforms in `fit`, if they came as a 2-D array."""
+        if (length := self._fitted_state().n_features_in) is None:
+            raise AttributeError("The verifier was not fitted on a 2-D array.")
+        return length
+
+    def _scores_and_classes(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
+        with self._reading() as state:
+            classes, rows = state.voices.enrolled()
+            recordings = self._recordings(X, state)
+            parts = _claims.map_blocks(
+                recordings, lambda b: _claims.rank(state, b, rows)
+            )
+        return state.ratios(np.vstack(parts)), classes
+
+    def _pairs(self, A: Any, B: Any, state: State) -> Pairs:
+        return weigh_pairs(
+            state, self._recordings(A, state), self._recordings(B, state)
+        )
+
+    def _recordings(self, X: Any, state: State) -> Recordings:
+        return Recordings(X, self.sample_rate, state.lowest_rate, self)
+
+    def _claims(self, X: Any, state: State, prompts: Any) -> Recordings:
         """Return the recordings, if the verifier is able to decide on them."""
-        check_is_fitted(self)
-        if self.engine_.n_talkers < MIN_TALKERS:
+        state.check_can_decide()
+        state.check_lexicon(self.lexicon)
+        if state.words is None and (prompts is not None or self.lexicon is not None):
             raise ValueError(
-                f"A threshold cannot be set from {self.engine_.n_talkers} talker(s). "
-                f"Fit again with at least {MIN_TALKERS - self.engine_.n_talkers} more, "
-                "and better 20, listed in background_talkers; "
-                "datasets.fetch_librispeech has some."
+                "Prompts need a lexicon, and a fit on 6 talkers who say its words."
             )
-        if self.lexicon is not None and self.engine_.prompt is None:
-            raise ValueError("The lexicon was set after fit. Fit again to use it.")
-        recordings = Recordings(X, self)
-        if self.engine_.prompt is not None:
-            self.engine_.prompt.check(recordings)
+        recordings = self._recordings(X, state).with_prompts(prompts)
+        if state.words is not None:
+            state.words.check(list(recordings.items))
         return recordings
 
-    def _map(
-        self,
-        recordings: Recordings,
-        function: Callable[[np.ndarray, list[Utterance]], np.ndarray],
-    ) -> np.ndarray:
-        """Apply `function` to blocks of rows and their speech, and join the results."""
-        check_rules(self)
-
-        def run(rows: np.ndarray) -> list[np.ndarray]:
-            blocks = recordings.blocks(rows, self.engine_.lowest_rate)
-            return [function(*block) for block in blocks]
-
-        with threads(self.n_jobs) as n_threads:
-            shares = np.array_split(np.arange(len(recordings)), n_threads)
-            return np.concatenate(
-                [r for share in thread_map(run, shares) for r in share]
+    def _fitted_state(self) -> State:
+        if not hasattr(self, "state_"):
+            raise NotFittedError(
+                "This TalkerVerifier is not fitted yet. Call fit or, given an embedding, "
+                "enroll."
             )
+        return self.state_
+
+    @contextmanager
+    def _reading(self) -> Iterator[State]:
+        """Give the state, which one call must read once, and open the threads."""
+        check_rules(self)
+        if self.embedding is not None and not hasattr(self, "state_"):
+            state = untrained_state(self.embedding)
+        else:
+            state = self._fitted_state()
+            check_network(state, self.embedding)
+        with threads(self.n_jobs):
+            yield state
+
+    def _lock(self) -> RLock:
+        return _LOCKS.setdefault(self, RLock())
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.three_d_array = False
+        tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
+
+
+def _check_label_kind(state: State, talker: Any) -> None:
+    first = state.voices.labels[state.voices.is_enrolled][:1]
+    add_labels(first, np.array([talker]))

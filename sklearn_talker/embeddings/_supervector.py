@@ -5,9 +5,9 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin
 from sklearn.preprocessing import normalize
-from sklearn.utils.validation import check_is_fitted
 from sklearn.utils import check_random_state
 from sklearn.utils.extmath import randomized_svd
+from sklearn.utils.validation import check_is_fitted
 
 from .._core import POSITIVE, Batch, check_batch, check_labels, integer, number
 from ._base import UBMEmbedding

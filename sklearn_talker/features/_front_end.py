@@ -62,6 +62,9 @@ class FrontEnd(SequenceTransformerMixin, BaseEstimator, ABC):
     def _prepare(self, n_samples: int) -> tuple[np.ndarray, Analysis]:
         """Return a zero row to hold a frame of `n_samples`, and the rows' analysis."""
 
+    def _default_rate(self) -> float:
+        return min(self.lowest_rate_, MAX_DEFAULT_RATE)
+
     def _highest_frequency(self) -> float:
         """Return the top of the band that the features describe, in Hz."""
         return self.analysis_rate_ / 2
@@ -93,8 +96,7 @@ class FrontEnd(SequenceTransformerMixin, BaseEstimator, ABC):
         self.lowest_rate_ = min(
             waveform_rate(i, item, self.sample_rate) for i, item in enumerate(items)
         )
-        default = min(self.lowest_rate_, MAX_DEFAULT_RATE)
-        self.analysis_rate_ = self.analysis_rate or default
+        self.analysis_rate_ = self.analysis_rate or self._default_rate()
         self._prepare(self._in_samples(self.frame_length))  # refuses a misfit early
         return self
 

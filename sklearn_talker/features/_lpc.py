@@ -145,7 +145,8 @@ class LPCCepstrum(_PredictiveFrontEnd):
         self.analysis_rate = analysis_rate
 
     def _default_rate(self) -> float:
-        return self.bandwidth * super()._default_rate()
+        rate = super()._default_rate()
+        return rate if self.bandwidth == 1 else self.bandwidth * rate
 
     def _prepare(self, n_samples: int) -> tuple[np.ndarray, Analysis]:
         weights = np.ones(self.n_cepstra)

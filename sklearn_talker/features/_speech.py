@@ -3,7 +3,7 @@
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 
 from .._core import (
@@ -18,12 +18,13 @@ from .._core import (
 )
 from .._kernels import block_variances
 from ..io import check_waveform, waveform_rate
+from ._sequences import SequenceTransformerMixin
 
 _BLOCK_SECONDS = 0.01
 _SCAN_SAMPLES = 4096  # compared at a time, to spare a mask as long as the recording
 
 
-class SpeechDetector(TransformerMixin, BaseEstimator):
+class SpeechDetector(SequenceTransformerMixin, BaseEstimator):
     """Cut the quiet stretches out of each waveform, ahead of a front end.
 
     Levels are measured every 10 ms against the utterance's own peak, so gain, a DC

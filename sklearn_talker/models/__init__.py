@@ -2,7 +2,7 @@
 
 from ._alignment import Alignment
 from ._autoregressive import AutoregressiveHMM
-from ._base import TalkerModel
+from ._base import Statistics, TalkerModel
 from ._cosine import CosineModel
 from ._discrete import DiscreteHMM
 from ._ergodic import ErgodicHMM
@@ -17,6 +17,7 @@ __all__ = [
     "CosineModel",
     "DiscreteHMM",
     "ErgodicHMM",
+    "Statistics",
     "SubwordHMM",
     "TalkerModel",
     "VQCodebook",

@@ -17,6 +17,7 @@ from ._updates import final_input, final_scorer, with_talkers, without_talker
 from ._voiceprints import (
     has_voiceprints,
     inner_scorers,
+    scorers_in,
     voiceprint_of,
     with_voiceprint,
     without_talkers,
@@ -42,6 +43,7 @@ __all__ = [
     "fit_log_ratio",
     "has_voiceprints",
     "inner_scorers",
+    "scorers_in",
     "voiceprint_of",
     "with_talkers",
     "with_voiceprint",

@@ -9,9 +9,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._core import (
     JOBS,
+    NONE,
     POSITIVE,
     SAMPLE_RATE,
-    NONE,
     Rule,
     atomic,
     check_labels,

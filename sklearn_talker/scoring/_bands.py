@@ -223,6 +223,26 @@ class BandwidthSwitch(TalkerClassifierMixin, MetaEstimatorMixin, BaseEstimator):
             scores[np.ix_(rows, columns)] = found[:, own]
         return scores
 
+    def split(self, X: Any) -> list[tuple[list[Utterance], np.ndarray]]:
+        """Prepare recordings for each of `estimators_`.
+
+        Parameters
+        ----------
+        X : list of Utterance, path or waveform
+            The recordings.
+
+        Returns
+        -------
+        bands : list of (list of Utterance, ndarray of bool)
+            For each band, all the recordings limited to it, and which of them fill it.
+        """
+        check_is_fitted(self)
+        speech = self._load(X)
+        bands, rows = self._bands(speech), range(len(speech))
+        return [
+            (self._limit(speech, rows, b), bands >= b) for b in range(len(self.rates_))
+        ]
+
     def _load(self, X: Any, *, reset: bool = False) -> list[Utterance]:
         speech = []
         for row, item in enumerate(check_recordings(X, self, reset=reset)):

@@ -51,10 +51,13 @@ class TalkerClassifierMixin(ClassifierMixin, ABC):
         talkers : ndarray of shape (n_utterances,)
             Labels from `classes_`.
         """
-        scores = self.score_samples(X)
-        if not scores.shape[1]:
+        scores, classes = self._scores_and_classes(X)
+        if not len(classes):
             raise ValueError("No talker is enrolled yet, so there is none to predict.")
-        return self.classes_[scores.argmax(axis=1)]
+        return classes[scores.argmax(axis=1)]
+
+    def _scores_and_classes(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
+        return self.score_samples(X), self.classes_
 
     def __sklearn_clone__(self) -> Self:
         twin = super().__sklearn_clone__()

@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from .._core import NONE, Rule, number, JOBS, Composite, having, named_parts
+from .._core import JOBS, NONE, Composite, Rule, having, named_parts, number
 from ._calibration import Calibrated
 
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ._base import TalkerClassifierMixin
-from ._updates import replace_final, final_scorer
+from ._updates import final_scorer, replace_final
 
 #: For each scorer in a tree of them, a talker's entries by name, or None if unknown.
 Voiceprint = list[dict[str, Any] | None]
@@ -27,13 +27,13 @@ def inner_scorers(scorer: Any) -> list[Any]:
 
 def has_voiceprints(scorer: Any) -> bool:
     """Tell whether the scorer, and every one inside it, keeps its talkers apart."""
-    return all(hasattr(node, "_per_talker") for node in _nodes(scorer))
+    return all(hasattr(node, "_per_talker") for node in scorers_in(scorer))
 
 
 def voiceprint_of(scorer: Any, talker: Any) -> Voiceprint:
     """Return all that the scorer holds of one talker."""
     voiceprint: Voiceprint = []
-    for node in _nodes(scorer):
+    for node in scorers_in(scorer):
         rows = np.flatnonzero(node.classes_ == talker)
         tables = {name: getattr(node, name) for name in node._per_talker}
         voiceprint.append(
@@ -73,14 +73,15 @@ def without_talkers(scorer: Any) -> Any:
     return _rebuild(scorer, empty)
 
 
-def _nodes(scorer: Any) -> Iterator[Any]:
+def scorers_in(scorer: Any) -> Iterator[Any]:
+    """Yield the scorer inside any pipeline, and then all those inside it."""
     yield (final := final_scorer(scorer))
     for inner in inner_scorers(final):
-        yield from _nodes(inner)
+        yield from scorers_in(inner)
 
 
 def _rebuild(scorer: Any, change: Callable[[Any], None]) -> Any:
-    """Apply `change` to a copy of each scorer, in the order of `_nodes`."""
+    """Apply `change` to a copy of each scorer, in the order of `scorers_in`."""
 
     def visit(final: Any) -> Any:
         change(node := copy(final))

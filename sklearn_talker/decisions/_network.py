@@ -1,0 +1,87 @@
+"""A pretrained embedding as one of the verifier's systems."""
+
+from copy import deepcopy
+from functools import cache
+from typing import Any
+
+import numpy as np
+from sklearn.pipeline import Pipeline
+
+from .._core import Utterance
+from ..datasets import make_talkers
+from ..embeddings import NeuralEmbedding
+from ..scoring import CosineClassifier, without_talkers
+from ._evidence import Prior
+from ._recordings import make_detector
+from ._state import State
+from ._system import System, parts_of
+
+#: Measured with CAM++, as ``docs/accuracy.rst`` describes.
+COSINE_PRIOR = Prior(spread=0.095, worst=0.73, worst_if_damaged=0.80, half_seconds=0.3)
+
+_PROBE_COSINE = 0.6  # a little more than CAM++ finds between the `_probes`
+
+
+def network_system(embedding: Any) -> System:
+    """Return a system with nobody in it, which scores embeddings by their cosine."""
+    embedding = deepcopy(embedding)
+    rows, talkers = embedding.transform(list(_probes())), np.arange(len(_probes()))
+    cosine = CosineClassifier().fit(rows, talkers)
+    mean = cosine.score_samples(rows)[talkers[:, None] != talkers].mean()
+    steps = [
+        ("detector", make_detector()),
+        ("embedding", embedding),
+        ("cosine", cosine),
+    ]
+    return System(without_talkers(Pipeline(steps)), _prior(float(mean)))
+
+
+def embedding_of(system: System) -> Any:
+    """Return the transformer in a `network_system`."""
+    return system.scorer["embedding"]
+
+
+def with_embedding(system: System, embedding: Any) -> System:
+    """Return the system with another copy of its network, such as a moved file."""
+    detector, _, cosine = system.scorer.steps
+    steps = [detector, ("embedding", deepcopy(embedding)), cosine]
+    return system._replace(scorer=Pipeline(steps))
+
+
+def network_files(embedding: Any) -> tuple[str, ...]:
+    """Identify the networks in an embedding, by their files' content."""
+    networks = [
+        part for part in parts_of(embedding) if isinstance(part, NeuralEmbedding)
+    ]
+    return tuple(f"{network.checksum()} {network.framework}" for network in networks)
+
+
+def check_network(state: State, embedding: Any) -> None:
+    """Refuse an `embedding` parameter other than the one that made the voiceprints."""
+    if (embedding is None) != (state.network is None):
+        raise ValueError(
+            "The embedding was set or removed after the verifier was fitted or talkers "
+            "were enrolled. Fit again, or start a new verifier."
+        )
+    copies = [embedding, embedding_of(state.network)] if state.network else []
+    if any(network_files(copy) != state.network_files for copy in copies):
+        raise ValueError(
+            f"The voiceprints were made by another network than {embedding!r} now is. "
+            "Use that one, or enroll everyone again in a new verifier."
+        )
+
+
+def _prior(probe_cosine: float) -> Prior:
+    """Raise the bar for an embedding that finds all voices alike, as uncentred ones do."""
+    room = (1 - probe_cosine) / (1 - _PROBE_COSINE)
+    if room >= 1:
+        return COSINE_PRIOR
+    spread, worst, damaged, _ = COSINE_PRIOR
+    room = max(room, 1e-6)
+    return Prior(room * spread, 1 - room * (1 - worst), 1 - room * (1 - damaged), 0)
+
+
+@cache
+def _probes() -> tuple[Utterance, ...]:
+    options: dict[str, Any] = {"n_words": 2, "sample_rate": 16_000, "random_state": 0}
+    return tuple(make_talkers(5, 1, return_X_y=True, **options)[0])

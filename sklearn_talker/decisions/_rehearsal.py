@@ -1,0 +1,200 @@
+"""Measuring a scorer on talkers who were held out of its training."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.base import clone
+
+from .._core import thread_map
+from ..features import degrade, seconds_of
+from ..scoring import SupervectorClassifier, fit_log_ratio, scorers_in
+from ._evidence import Prior
+from ._recordings import Recording, audio_of, speech_of
+from ._state import State, claims_of
+from ._system import System
+from ._voices import Voices
+
+#: What `make_recipe` gives on audiobooks. It stands in where nothing can be measured.
+_USUAL = Prior(spread=0.062, worst=0.56, worst_if_damaged=0.56, half_seconds=4)
+_USUAL_GAUSSIANS = 128
+
+_HELD_OUT = 12  # talkers, over up to three folds
+_MOST_KNOWN = 20  # talkers in a fold; more train little better, and take longer
+_SECONDS = 24  # of a held-out talker: half to enroll, and half to claim
+_PLACES = 4
+_HARSH_SNR = 5, 10
+
+#: The simulated places are like those that `degrade` trains on. Real ones do more harm.
+_REAL_PLACES = 1.25
+
+Talker = Sequence[Recording]
+
+
+class Rehearsal(NamedTuple):
+    """What the held-out talkers showed."""
+
+    prior: Prior
+    usual_likeness: float
+    slope: float
+    intercept: float
+
+
+def usual_prior(scorer: Any) -> Prior:
+    """Return the prior to start from, for a fitted scorer.
+
+    Only supervectors are known to grow with speech, until each Gaussian has some.
+    """
+    sizes = [
+        part.counts_.shape[1]
+        for part in scorers_in(scorer)
+        if isinstance(part, SupervectorClassifier)
+    ]
+    size = max(sizes, default=0) / _USUAL_GAUSSIANS
+    widening = min(size or 1, 1) ** -0.25  # fewer Gaussians tell voices apart less well
+    worst = 1 - (1 - _USUAL.worst) / widening
+    return Prior(_USUAL.spread * widening, worst, worst, _USUAL.half_seconds * size)
+
+
+def train(scorer: Any, talkers: Sequence[Talker]) -> System:
+    """Fit a clone on talkers, whose ids are their places in the list."""
+    ids = np.repeat(np.arange(len(talkers)), list(map(len, talkers)))
+    audio = [recording.audio for talker in talkers for recording in talker]
+    fitted = clone(scorer).fit(audio, ids)
+    if not np.array_equal(getattr(fitted, "classes_", ()), np.arange(len(talkers))):
+        raise ValueError(
+            f"The estimator must score audio against every talker, but this "
+            f"{type(fitted).__name__} does not. End it with a scorer such as "
+            "VerificationClassifier, and list background_talkers in the verifier only."
+        )
+    return System(fitted, usual_prior(fitted))
+
+
+def voices_of(
+    talkers: Sequence[Talker], first_id: int = 0, *, is_trained: bool
+) -> Voices:
+    """Describe talkers, who are nameless so far."""
+    voices = Voices.blank([None] * len(talkers), first_id, is_trained=is_trained)
+    for row, talker in enumerate(talkers):
+        voices = voices.hearing(row, speech_of(talker), 1)
+    return voices
+
+
+def rehearse(
+    scorer: Any, talkers: Sequence[Talker], voices: Voices, seed: int
+) -> Rehearsal:
+    """Train without some of the talkers, who then enroll and claim each other."""
+    order = np.random.default_rng(seed).permutation(len(talkers))
+    size = min(len(talkers) // 3, _HELD_OUT)
+    starts = range(0, min(3 * size, _HELD_OUT), size)
+    rotations = [np.roll(order, -start)[: size + _MOST_KNOWN] for start in starts]
+    folds = thread_map(
+        lambda rows: _Fold(scorer, talkers, voices, rows[size:], rows[:size]), rotations
+    )
+    folds = [fold for fold in folds if fold.claims]
+    if not folds:
+        raise ValueError(
+            "A threshold cannot be set from so little speech. Give the training talkers "
+            "two recordings each, or more."
+        )
+    prior = folds[0].system.prior
+    spread = np.sqrt(np.mean(np.concatenate([fold.variances() for fold in folds])))
+    # Every fit meets the same places, or else the bar would move with the seed.
+    bars = thread_map(lambda place: _bar(folds, place), range(_PLACES))
+    level = np.mean([fold.level() for fold in folds])
+    worst = float(level + max(_REAL_PLACES * (max(bars) - level), 3 * spread))
+    prior = prior._replace(
+        spread=max(float(spread), 1e-6), worst=worst, worst_if_damaged=worst
+    )
+    likeness = np.mean(np.concatenate([fold.likenesses() for fold in folds]))
+
+    trials = [fold.other_day_trials(prior, seed) for fold in folds]
+    evidence, is_true = map(np.concatenate, zip(*trials, strict=True))
+    slope, intercept = (
+        State._field_defaults["slope"],
+        State._field_defaults["intercept"],
+    )
+    if not is_true.all() and evidence[is_true].mean() > evidence[~is_true].mean():
+        (slope,), intercept = fit_log_ratio(evidence[:, None], is_true)
+    return Rehearsal(prior, max(float(likeness), 0), float(slope), intercept)
+
+
+def _bar(folds: Sequence["_Fold"], place: int) -> float:
+    """Return what nearly all strangers stay under, if they share the talker's place."""
+    strangers = np.concatenate([fold.strangers_in(place) for fold in folds])
+    return float(np.quantile(strangers, 0.99)) if len(strangers) else -np.inf
+
+
+class _Fold:
+    """A scorer trained on `known` talkers, with half of each `held` one's speech added."""
+
+    def __init__(
+        self,
+        scorer: Any,
+        talkers: Sequence[Talker],
+        voices: Voices,
+        known: Any,
+        held: Any,
+    ) -> None:
+        system = train(scorer, [talkers[i] for i in known])
+        samples = [system.sample(talkers[i], _SECONDS) for i in held]
+        samples = [sample for sample in samples if len(sample) > 1]
+        self.enrolled = [sample[: len(sample) // 2] for sample in samples]
+        self.claimed = [sample[len(sample) // 2 :] for sample in samples]
+        self.claims = [claim for own in self.claimed for claim in own]
+        if not self.claims:
+            return
+        self.held = voices_of(self.enrolled, len(known), is_trained=True)
+        self.known = voices.take(known)._replace(ids=np.arange(len(known)))
+        self.voices = self.known.joined(self.held)
+        self.untouched, self.empty = system, system.emptied()
+        self.owners = self.held.ids.repeat(list(map(len, self.enrolled)))
+        self.audio = [r.audio for own in self.enrolled for r in own]
+        self.system = system.adding(self.audio, self.owners)
+        speakers = self.held.ids.repeat(list(map(len, self.claimed)))
+        self.is_true = speakers[:, None] == self.voices.ids
+        self.seconds = seconds_of(speech_of(self.claims))
+        self.scores = self._clear(
+            self.system.scores(audio_of(self.claims)), self.voices
+        )
+
+    def level(self) -> float:
+        """Return strangers' mean score."""
+        return float(self.scores.mean(where=~self.is_true))
+
+    def variances(self) -> np.ndarray:
+        """Return how much each claim's scores vary over the other voices."""
+        return self.scores.var(axis=1, where=~self.is_true, ddof=1)
+
+    def likenesses(self) -> np.ndarray:
+        """Return how like the known talkers each held-out one is."""
+        likeness = self.untouched.talker_likeness
+        pairs = zip(self.enrolled, self.claimed, strict=True)
+        return np.array([likeness([*a, *b], self.known) for a, b in pairs])
+
+    def strangers_in(self, place: int) -> np.ndarray:
+        """Return the held-out talkers' scores as each other, all in one harsh place."""
+        audio: Any = [*self.audio, *audio_of(self.claims)]
+        audio = degrade(audio, snr=_HARSH_SNR, same_place=True, random_state=place)
+        system = self.empty.adding(audio[: len(self.audio)], self.owners)
+        held = slice(-len(self.held.ids), None)
+        scores = system.scores(audio[len(self.audio) :])[:, held]
+        return self._clear(scores, self.held)[~self.is_true[:, held]]
+
+    def other_day_trials(
+        self, prior: Prior, seed: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return the evidence of degraded claims, and whether each is true."""
+        scores = self.system.scores(
+            degrade(audio_of(self.claims), snr=(15, 35), random_state=seed)
+        )
+        state = State(self.voices, self.system._replace(prior=prior))
+        held = slice(-len(self.held.ids), None)
+        evidence = state.evidence(
+            [scores[:, held]], [scores], claims_of(self.claims), self.held
+        )
+        return evidence.local.ravel(), self.is_true[:, held].ravel()
+
+    def _clear(self, scores: np.ndarray, voices: Voices) -> np.ndarray:
+        clarity = self.system.prior.clarity
+        return scores / np.outer(clarity(self.seconds), clarity(voices.seconds))

@@ -1,0 +1,34 @@
+"""How well a verifier knows each of its talkers."""
+
+import numpy as np
+
+from ._neighbours import neighbours_of
+from ._voices import Voices
+
+# More than these lower the false rejects only a little.
+_ENOUGH_SECONDS = 20
+_ENOUGH_VOICES = 5
+_LITTLE_DOUBT = 0.5
+
+
+def report(voices: Voices) -> dict[str, np.ndarray]:
+    """Return the columns of `TalkerVerifier.report`."""
+    labels, rows = voices.enrolled()
+    talkers = voices.take(rows)
+    neighbours = neighbours_of(talkers, voices)
+    n_local = np.rint((neighbours.trained + neighbours.later).sum(axis=1)).astype(int)
+    lacks = {
+        "more speech": talkers.seconds < _ENOUGH_SECONDS,
+        "more local voices": (n_local < _ENOUGH_VOICES)
+        | (neighbours.doubt > _LITTLE_DOUBT),
+    }
+    advice = [
+        " and ".join(name for name in lacks if lacks[name][i]) for i in range(len(rows))
+    ]
+    return {
+        "talker": labels,
+        "seconds": talkers.seconds,
+        "bandwidth": np.where(talkers.is_narrow, "narrow", "wide"),
+        "local_voices": n_local,
+        "advice": np.array(advice, str),
+    }

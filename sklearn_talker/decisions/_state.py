@@ -1,0 +1,167 @@
+"""All that a verifier has learned. It never changes, so a new one replaces it whole."""
+
+import os
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._core import is_path
+from ..features import NARROW_RATE, seconds_of
+from ..io import Lexicon, check_lexicon
+from ..scoring import without_talker
+from ._evidence import ONE_PERCENT, Claims, local_evidence, worst_case_evidence
+from ._neighbours import neighbours_of
+from ._recordings import Recording, audio_of, speech_of
+from ._system import System
+from ._voices import Voices, is_narrow
+from ._words import WordChecker
+
+#: Fewer talkers cannot be dealt into folds that leave voices and strangers to spare.
+MIN_TALKERS = 6
+
+_NETWORK_WEIGHT = 0.6
+_CORRELATION = 0.5  # of the two systems' evidence on strangers
+
+
+class Evidence(NamedTuple):
+    """Two readings of (n_claims, n_talkers) trials."""
+
+    safe: np.ndarray  # which allows for doubt about the surroundings, and decides
+    local: np.ndarray  # which takes the local voices at their word
+
+    @property
+    def ranking(self) -> np.ndarray:
+        """`safe` where 1% accepts. Below that, doubt need not spoil the order."""
+        return np.maximum(self.safe, -np.logaddexp(-self.local, -ONE_PERCENT))
+
+
+class State(NamedTuple):
+    """The voices, and the systems that hold a model of each."""
+
+    voices: Voices
+    trained: System | None = None
+    network: System | None = None
+    words: WordChecker | None = None
+    n_training_talkers: int = 0
+    lowest_rate: float = NARROW_RATE
+    #: From evidence to a log-likelihood ratio. Strangers' evidence has the density
+    #: exp(-e), and that of true claims spreads over about 20 units.
+    slope: float = 1.0
+    intercept: float = -3.0
+    training_digest: str = ""
+    network_digest: str = ""
+    network_files: tuple[str, ...] = ()
+    lexicon: Lexicon | None = None
+    lexicon_path: str | None = None
+    n_features_in: int | None = None
+
+    @property
+    def systems(self) -> list[System]:
+        """The trained system, the network, or both in that order."""
+        return [system for system in (self.trained, self.network) if system is not None]
+
+    @property
+    def can_decide(self) -> bool:
+        """Whether anything is known of what strangers score."""
+        return self.network is not None or self.n_training_talkers >= MIN_TALKERS
+
+    def check_can_decide(self) -> None:
+        """Refuse to decide with no threshold."""
+        if not self.can_decide:
+            raise ValueError(
+                f"A threshold cannot be set from {self.n_training_talkers} talker(s). "
+                f"Fit again with at least {MIN_TALKERS - self.n_training_talkers} more, "
+                "and better 20, listed in background_talkers "
+                "(datasets.fetch_librispeech has some), or pass an embedding."
+            )
+
+    def with_lexicon(self, lexicon: Any) -> "State":
+        """Return the state with the verifier's `lexicon` parameter read."""
+        if lexicon is None:
+            return self
+        path = os.fspath(lexicon) if is_path(lexicon) else None
+        return self._replace(lexicon=check_lexicon(lexicon), lexicon_path=path)
+
+    def check_lexicon(self, lexicon: Any) -> None:
+        """Refuse a `lexicon` parameter other than the one that was trained on."""
+        if is_path(lexicon) and os.fspath(lexicon) == self.lexicon_path:
+            return  # the file may have moved since
+        if (None if lexicon is None else check_lexicon(lexicon)) != self.lexicon:
+            raise ValueError(
+                "The lexicon was set or changed after fit, or there was no fit. Fit "
+                "again to use it, or set it back."
+            )
+
+    def ratios(self, evidence: Any) -> Any:
+        """Turn evidence into natural-log likelihood ratios."""
+        return self.slope * evidence + self.intercept
+
+    def with_systems(self, systems: Sequence[System], voices: Voices) -> "State":
+        """Return the state with others in the place of `systems`, and their voices."""
+        trained, network = self.trained and systems[0], self.network and systems[-1]
+        return self._replace(voices=voices, trained=trained, network=network)
+
+    def adding(self, label: Any, *, is_enrolled: bool) -> "State":
+        """Make room for a voice, which must then be heard."""
+        new = Voices.blank([label], self.voices.next_id, is_enrolled=is_enrolled)
+        return self._replace(voices=self.voices.joined(new))
+
+    def hearing(self, row: int, recordings: Sequence[Recording]) -> "State":
+        """Return the state once the voice in `row` has said some more."""
+        systems = [
+            s.adding(audio_of(recordings), self.voices.ids[row]) for s in self.systems
+        ]
+        kinship, first = 1.0, systems[0]
+        if first.knows_kinship(self.voices) and not self.voices.is_trained[row]:
+            kinship = first.kinship(first.talker_likeness(recordings, self.voices))
+        voices = self.voices.hearing(row, speech_of(recordings), kinship)
+        return self.with_systems(systems, voices)
+
+    def without(self, row: int) -> "State":
+        """Return the state with no model or trace of the voice in `row`."""
+        systems = [
+            system._replace(scorer=without_talker(system.scorer, self.voices.ids[row]))
+            for system in self.systems
+        ]
+        kept = np.arange(len(self.voices.ids)) != row
+        return self.with_systems(systems, self.voices.take(kept))
+
+    def scores(self, recordings: Sequence[Recording]) -> list[np.ndarray]:
+        """Return each system's raw scores of recordings against all voices."""
+        return [system.scores(audio_of(recordings)) for system in self.systems]
+
+    def evidence(
+        self,
+        scores: Sequence[np.ndarray],
+        all_scores: Sequence[np.ndarray],
+        claims: Claims,
+        talkers: Voices,
+    ) -> Evidence:
+        """Weigh each system's `scores` with `talkers`, given those with all voices."""
+        # The last system is the network, if there is one. Surroundings sway it least.
+        worst = worst_case_evidence(scores[-1], claims, talkers, self.systems[-1].prior)
+        neighbours = neighbours_of(talkers, self.voices)
+        is_alone = neighbours.doubt == 1
+        if is_alone.all():
+            return Evidence(worst, worst)
+        locals_ = [
+            local_evidence(own, rest, claims, talkers, self.voices, neighbours, s.prior)
+            for own, rest, s in zip(scores, all_scores, self.systems, strict=True)
+        ]
+        local = np.where(is_alone, worst, _fused(*locals_))
+        return Evidence(local - neighbours.doubt * np.maximum(local - worst, 0), local)
+
+
+def claims_of(recordings: Sequence[Recording]) -> Claims:
+    """Measure recordings for `State.evidence`."""
+    speech = speech_of(recordings)
+    return Claims(seconds_of(speech), is_narrow(speech))
+
+
+def _fused(first: np.ndarray, network: np.ndarray | None = None) -> np.ndarray:
+    """Return a weighted sum that strangers spread over as they do over either part."""
+    if network is None:
+        return first
+    a, b = 1 - _NETWORK_WEIGHT, _NETWORK_WEIGHT
+    return (a * first + b * network) / np.sqrt(a**2 + b**2 + 2 * _CORRELATION * a * b)
