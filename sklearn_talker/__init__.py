@@ -1,142 +1,21 @@
 """Talker (speaker) verification for scikit-learn."""
 
-from ._core import Utterance
-from .decisions import TalkerVerifier, make_recipe
-from .embeddings import IVector, NeuralEmbedding, Supervector
-from .evaluation import (
-    AlignmentDisplay,
-    DETDisplay,
-    ScoreDistributionDisplay,
-    Trial,
-    TrialLengthDisplay,
-    cllr,
-    cut_utterances,
-    detection_cost,
-    eer_confidence_interval,
-    eer_from_scores,
-    eer_scorer,
-    equal_error_rate,
-    equal_error_threshold,
-    identification_rate,
-    identification_scorer,
-    join_utterances,
-    keep_first_seconds,
-    make_eer_scorer,
-    make_identification_scorer,
-    min_cllr,
-    min_detection_cost,
-    read_trials,
-    score_trials,
-    trials_from_scores,
-    verification_scorer,
-)
-from .features import (
-    MFCC,
-    Autocorrelation,
-    CepstralNormalizer,
-    Deltas,
-    FilterBank,
-    FrameUnion,
-    FuzzyQuantizer,
-    LPCCepstrum,
-    SpeechDetector,
-    change_speed,
-    degrade,
-    is_speech,
-)
-from .io import AudioFile, load_audio, read_lexicon
-from .models import (
-    GMM,
-    Alignment,
-    AutoregressiveHMM,
-    CosineModel,
-    DiscreteHMM,
-    ErgodicHMM,
-    SubwordHMM,
-    VQCodebook,
-)
-from .scoring import (
-    AugmentedClassifier,
-    BandwidthSwitch,
-    CohortNormalizer,
-    CosineClassifier,
-    PLDAClassifier,
-    ScoreCalibrator,
-    ScoreFusion,
-    SupervectorClassifier,
-    TalkerSplit,
-    VerificationClassifier,
-    with_talkers,
-    without_talker,
-)
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 __version__ = "0.2.0"
 
-__all__ = [
-    "GMM",
-    "MFCC",
-    "Alignment",
-    "AlignmentDisplay",
-    "AudioFile",
-    "AugmentedClassifier",
-    "Autocorrelation",
-    "AutoregressiveHMM",
-    "BandwidthSwitch",
-    "CepstralNormalizer",
-    "CohortNormalizer",
-    "CosineClassifier",
-    "CosineModel",
-    "DETDisplay",
-    "Deltas",
-    "DiscreteHMM",
-    "ErgodicHMM",
-    "FilterBank",
-    "FrameUnion",
-    "FuzzyQuantizer",
-    "IVector",
-    "LPCCepstrum",
-    "NeuralEmbedding",
-    "PLDAClassifier",
-    "ScoreCalibrator",
-    "ScoreDistributionDisplay",
-    "ScoreFusion",
-    "SpeechDetector",
-    "SubwordHMM",
-    "Supervector",
-    "SupervectorClassifier",
-    "TalkerSplit",
-    "TalkerVerifier",
-    "Trial",
-    "TrialLengthDisplay",
-    "Utterance",
-    "VQCodebook",
-    "VerificationClassifier",
-    "change_speed",
-    "cllr",
-    "cut_utterances",
-    "degrade",
-    "detection_cost",
-    "eer_confidence_interval",
-    "eer_from_scores",
-    "eer_scorer",
-    "equal_error_rate",
-    "equal_error_threshold",
-    "identification_rate",
-    "identification_scorer",
-    "is_speech",
-    "join_utterances",
-    "keep_first_seconds",
-    "load_audio",
-    "make_eer_scorer",
-    "make_identification_scorer",
-    "make_recipe",
-    "min_cllr",
-    "min_detection_cost",
-    "read_lexicon",
-    "read_trials",
-    "score_trials",
-    "trials_from_scores",
-    "verification_scorer",
-    "with_talkers",
-    "without_talker",
-]
+if TYPE_CHECKING:
+    from ._api import *  # noqa: F403
+else:
+    # The names load on first use. So the command line gives its help without importing
+    # scikit-learn, and can report a failed import as an error and not as a refusal.
+    def __getattr__(name: str) -> object:
+        if name not in __dir__():
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        api = import_module("._api", __name__)
+        globals().update({n: getattr(api, n) for n in ["__all__", *api.__all__]})
+        return list(globals())
