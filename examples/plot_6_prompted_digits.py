@@ -7,50 +7,49 @@ but only if the words are checked as well as the voice.
 """
 
 # %%
-# With a lexicon, :class:`~sklearn_talker.TalkerVerifier` learns phones from the
-# transcripts. It needs six talkers to set its thresholds, which is all of FSDD, so the
-# impostors below are enrolled talkers who claim to be each other, and not strangers.
+# With a lexicon, :class:`~sklearn_talker.TalkerVerifier` learns the words from the
+# transcripts. Three talkers enroll, and slower and faster copies of them are the
+# background. The other three are strangers, whom the verifier never hears.
 import matplotlib.pyplot as plt
 import numpy as np
 
-from sklearn_talker import TalkerVerifier, Utterance, join_utterances
+from sklearn_talker import TalkerVerifier, change_speed, join_utterances
 from sklearn_talker.datasets import fetch_fsdd
 
 fsdd = fetch_fsdd()
 X, y = fsdd.data, fsdd.target
-train = fsdd.role == "enroll"
-verifier = TalkerVerifier(lexicon=fsdd.lexicon).fit(X[train], y[train])
+talkers = np.unique(y)[:3]
+train = (fsdd.role == "enroll") & np.isin(y, talkers)
+own, names = join_utterances(X[train], y[train], 4)
+copies = [*change_speed(own, 0.85), *change_speed(own, 1.15)]
+aliases = [f"{pace} {name}" for pace in ("slow", "fast") for name in names]
+
+verifier = TalkerVerifier(lexicon=fsdd.lexicon, background_talkers=set(aliases))
+verifier.fit([*own, *copies], [*names, *aliases])
 
 # %%
-# Join held-out digits at random into four-digit answers. A claim's transcript is the
-# prompt that was shown, so a replay is old audio under a new transcript.
+# Join held-out digits at random into four-digit answers. A replay is such an answer,
+# given to another prompt.
 rng = np.random.default_rng(0)
 rows = rng.permutation(np.flatnonzero(fsdd.role == "test"))[:800]
 answers, speakers = join_utterances(X[rows], y[rows], 4)
+said = np.array([answer.transcript for answer in answers])
+known = np.isin(speakers, talkers)
+others = [" ".join(rng.choice(list(fsdd.lexicon), 4)) for _ in range(known.sum())]
+victims = rng.choice(talkers, (~known).sum())
 
-digits = list(fsdd.lexicon)
-replays = [
-    Utterance(
-        u.data, sample_rate=u.sample_rate, transcript=" ".join(rng.choice(digits, 4))
-    )
-    for u in answers
-]
-print(f"Said {answers[0].transcript!r} when asked for {replays[0].transcript!r}")
-
-others = [rng.choice(verifier.classes_[verifier.classes_ != s]) for s in speakers]
 attempts = {
-    "Right talker,\nright words": (answers, speakers),
-    "Right talker,\nwrong words": (replays, speakers),
-    "Wrong talker,\nright words": (answers, others),
+    "Right talker,\nright words": (answers[known], speakers[known], said[known]),
+    "Right talker,\nwrong words": (answers[known], speakers[known], others),
+    "Stranger,\nright words": (answers[~known], victims, said[~known]),
 }
 
 # %%
-# ``score_samples`` weighs the voice alone. ``verify`` also checks the prompt.
+# The score weighs the voice alone, but the decision also checks the prompt.
 fig, ax = plt.subplots(figsize=(8, 4.2), layout="constrained")
-for place, (name, (audio, claimed)) in enumerate(attempts.items()):
-    columns = np.searchsorted(verifier.classes_, claimed)
-    scores = verifier.score_samples(audio)[np.arange(len(audio)), columns]
-    accepted = verifier.verify(audio, claimed)
+for place, (name, (audio, claimed, prompts)) in enumerate(attempts.items()):
+    result = verifier.explain(audio, claimed, prompts=prompts)
+    scores, accepted = result["score"], result["accepted"]
     print(*name.split(), f"- accepted {accepted.sum()} of {len(audio)}")
 
     x = place + rng.uniform(-0.3, 0.3, len(audio))

@@ -49,9 +49,9 @@ custom = make_pipeline(LPCCepstrum(), VerificationClassifier(FullGaussian()))
 
 
 # %%
-# An embedding is one row for each utterance. This one stands in for a neural network,
-# which would go first in the pipeline and read each waveform from ``data``. Once there
-# are rows, scikit-learn's own transformers apply.
+# An embedding is one row for each utterance. This one is the mean and spread of the
+# frames; :doc:`/guide/embeddings` has better ones. Once there are rows,
+# scikit-learn's own transformers apply.
 def embed(X):
     return np.array([np.r_[u.data.mean(axis=0), u.data.std(axis=0)] for u in X])
 
