@@ -7,7 +7,7 @@ A :class:`~sklearn_talker.TalkerVerifier` is trained once and saved. People enro
 """
 
 # %%
-# Two talkers enroll with ``fit``, and speed-changed copies of them are the background.
+# Three talkers enroll with ``fit``. Speed-changed copies of them are the background.
 import tempfile
 from collections import Counter
 from pathlib import Path
@@ -23,8 +23,8 @@ X, y = fsdd.data, fsdd.target
 talkers, train = np.unique(y).tolist(), fsdd.role == "enroll"
 phrases, names = join_utterances(X[train], y[train], 4)
 
-first = np.isin(names, talkers[1:3])
-speeds = [0.8, 0.9, 1.1, 1.2]
+first = np.isin(names, talkers[:3])
+speeds = [0.85, 1.15]
 copies = [u for speed in speeds for u in change_speed(phrases[first], speed)]
 aliases = [f"{name} at {speed}" for speed in speeds for name in names[first]]
 
@@ -40,9 +40,9 @@ with tempfile.TemporaryDirectory() as folder:
 print("Enrolled:", verifier.classes_)
 
 # %%
-# A third person enrolls later, with no need for the training audio. The last three
+# A fourth person enrolls later, with no need for the training audio. The last two
 # talkers remain strangers, whom the verifier has never heard.
-claimed = talkers[0]
+claimed = talkers[3]
 verifier.enroll(phrases[names == claimed], claimed)
 print("Enrolled:", verifier.classes_)
 
@@ -50,8 +50,8 @@ rows = np.random.default_rng(0).permutation(np.flatnonzero(~train))[:720]
 claims, speakers = join_utterances(X[rows], y[rows], 4)
 
 # %%
-# Everyone claims to be the newcomer. ``identify`` needs no claim, and is stricter, since
-# a stranger has a chance at every enrolled name.
+# Everyone claims to be the newcomer. ``identify`` needs no claim, and is stricter,
+# since a stranger has a chance at every enrolled name.
 accepted, found = verifier.verify(claims, claimed), verifier.identify(claims)
 for talker in talkers:
     own = speakers == talker
@@ -67,7 +67,7 @@ print("Hum accepted:", verifier.verify([hum], claimed))
 
 # %%
 # The threshold was set before any of these claims was heard.
-scores = verifier.score_samples(claims)[:, 0]
+scores = verifier.score_samples(claims)[:, verifier.classes_.searchsorted(claimed)]
 x = np.searchsorted(talkers, speakers)
 x = x + np.random.default_rng(0).uniform(-0.2, 0.2, len(x))
 

@@ -3,8 +3,8 @@ Tuning the verifier's recipe
 ============================
 
 :func:`~sklearn_talker.make_recipe` returns the scorer that
-:class:`~sklearn_talker.TalkerVerifier` trains. It is a pipeline of public estimators, so
-``GridSearchCV`` can tune any part of it.
+:class:`~sklearn_talker.TalkerVerifier` trains. It is a pipeline of public estimators,
+so ``GridSearchCV`` can tune any part of it.
 """
 
 # %%

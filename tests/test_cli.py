@@ -212,7 +212,7 @@ def test_a_warning_is_one_line(corpus, tmp_path):
         ("verify FILE 0 AUDIO --prompt one", "lexicon"),
         ("verify FILE 0 AUDIO --false-accept-rate nan", "false_accept_rate"),
         ("enroll FILE ' ' AUDIO", "blank"),
-        ("enroll FILE ada AUDIO --model default", "embedding"),
+        ("enroll FILE ada AUDIO --model net.onnx", "network"),
         ("enroll AUDIO ada AUDIO", "not a saved TalkerVerifier"),
         ("enroll new.talker ada AUDIO --model missing.onnx", "missing.onnx"),
         ("forget new.talker ada", "new.talker"),
