@@ -10,11 +10,13 @@ import shutil
 import subprocess
 import sys
 from functools import wraps
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
 import pytest
 from sklearn.base import BaseEstimator, clone
+from sklearn.pipeline import make_pipeline
 from sklearn.utils import check_array
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -27,6 +29,14 @@ TAKE_X = ["fit", "partial_fit", "transform", "score_samples"]
 def as_frames(table):
     """Let each row be an utterance of four equal frames."""
     return np.repeat(table[:, None], 4, axis=1)
+
+
+def as_lags(table):
+    """Let each row be four frames of its own autocorrelation."""
+    table = table.astype(float)
+    width = table.shape[1]
+    lags = [(table[:, k:] * table[:, : width - k]).sum(axis=1) for k in range(width)]
+    return as_frames(np.column_stack(lags))
 
 
 def as_sounds(table):
@@ -55,13 +65,17 @@ def adapted(estimator, reshape=as_frames):
     name = f"Adapted{base.__name__}"
     methods = {m: reshaping(getattr(base, m)) for m in TAKE_X if hasattr(base, m)}
     # Pickle will look for the class here.
-    globals()[name] = type(name, (base,), methods | {"__module__": __name__})
+    methods |= {"__module__": __name__, "makes_sounds": reshape is as_sounds}
+    globals()[name] = type(name, (base,), methods)
     return globals()[name](**estimator.get_params(deep=False))
 
+
+AUDIO_SCORER = make_pipeline(st.MFCC(), st.VerificationClassifier(st.GMM(1)))
 
 ESTIMATORS = [
     st.LPCCepstrum(sample_rate=8000),
     st.MFCC(sample_rate=8000),
+    st.FilterBank(8, sample_rate=8000),
     st.Autocorrelation(sample_rate=8000),
     st.SpeechDetector(sample_rate=8000),
     st.FrameUnion([("mel", st.MFCC(sample_rate=8000))]),
@@ -69,41 +83,38 @@ ESTIMATORS = [
     st.CepstralNormalizer("corpus", scale=True),
     adapted(st.CepstralNormalizer(prior_seconds=1)),
     adapted(st.Deltas()),
+    st.Supervector(2),
+    st.IVector(2, n_mixtures=2),
     st.GMM(2),
     st.VQCodebook(2),
     st.CosineModel(),
     adapted(st.ErgodicHMM(2, 1)),
     adapted(st.DiscreteHMM(2)),
-    adapted(st.AutoregressiveHMM(2, 1)),
+    adapted(st.AutoregressiveHMM(2, 1), as_lags),
     adapted(st.SubwordHMM(n_units=2, n_states=1, n_mixtures=1)),
     st.VerificationClassifier(st.GMM(1)),
+    st.CosineClassifier(),
+    st.PLDAClassifier(),
+    st.SupervectorClassifier(st.Supervector(2)),
     st.CohortNormalizer(st.VerificationClassifier(st.GMM(1))),
     st.ScoreCalibrator(st.VerificationClassifier(st.GMM(1))),
     st.ScoreFusion([("gmm", st.VerificationClassifier(st.GMM(1)))]),
+    adapted(st.BandwidthSwitch(AUDIO_SCORER, sample_rate=8000), as_sounds),
+    adapted(
+        st.AugmentedClassifier(
+            AUDIO_SCORER, speeds=(0.98,), n_degraded=0, sample_rate=8000
+        ),
+        as_sounds,
+    ),
     adapted(st.TalkerVerifier(sample_rate=8000), as_sounds),
 ]
 
-#: ``{class: {check: reason}}``
-EXPECTED_FAILURES = {
-    st.TalkerVerifier: dict.fromkeys(
-        ["check_n_features_in", "check_n_features_in_after_fitting"],
-        "It counts the samples that the adapter makes, not the table's columns.",
-    )
-}
 
-
-def expected_failures(estimator):
-    return {
-        check: reason
-        for kind, failures in EXPECTED_FAILURES.items()
-        if isinstance(estimator, kind)
-        for check, reason in failures.items()
-    }
-
-
-@pytest.mark.filterwarnings("ignore:These frames are not autocorrelations")
-@parametrize_with_checks(ESTIMATORS, expected_failed_checks=expected_failures)
+@parametrize_with_checks(ESTIMATORS)
 def test_scikit_learn_check(estimator, check):
+    if getattr(estimator, "makes_sounds", False) and "n_features_in" in repr(check):
+        # The sounds are longer than the rows, which can be taken for waveforms too.
+        estimator = type(estimator).__base__(**estimator.get_params(deep=False))
     check(estimator)
 
 
@@ -111,8 +122,9 @@ def test_scikit_learn_check(estimator, check):
     "kind",
     [
         value
-        for value in map(vars(st).get, st.__all__)
+        for value in (getattr(st, name) for name in st.__all__)
         if isinstance(value, type) and issubclass(value, BaseEstimator)
+        if value is not st.NeuralEmbedding  # its own tests check it, with a network
     ],
 )
 def test_every_public_estimator_is_checked(kind):
@@ -140,6 +152,49 @@ def test_nothing_private_is_imported_from_scikit_learn():
     from_sklearn = {name for name in imported if name.startswith("sklearn.")}
     assert "sklearn.base.BaseEstimator" in from_sklearn
     assert not {name for name in from_sklearn if "._" in name}
+
+
+#: From the bottom. A folder may import only from the layers before its own.
+LAYERS = [
+    {"_kernels"},
+    {"_core"},
+    {"io"},
+    {"datasets", "features"},
+    {"models"},
+    {"embeddings"},
+    {"scoring"},
+    {"decisions", "evaluation"},
+    {"_cli"},
+]
+
+
+def imports_of(path):
+    """Yield each imported name of the package, as the parts after its own name."""
+    here = path.relative_to(PACKAGE.parent).parts
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            level, module = getattr(node, "level", 0), getattr(node, "module", None)
+            start = [*here[: -level if level else 0], *filter(None, [module])]
+            for alias in node.names:
+                top, *parts = ".".join([*start, alias.name]).split(".")
+                if top == PACKAGE.name and parts != ["__version__"]:
+                    yield parts
+
+
+def test_folders_import_one_way_and_only_what_is_exported():
+    height = {folder: i for i, layer in enumerate(LAYERS) for folder in layer}
+    assert height.keys() == {p.parent.name for p in PACKAGE.glob("*/__init__.py")}
+    crossings = [
+        (path, parts)
+        for path in PACKAGE.glob("*/*.py")
+        for parts in imports_of(path)
+        if parts[0] != path.parent.name
+    ]
+    assert len(crossings) > 100
+    for path, (folder, *names) in crossings:
+        assert height[folder] < height[path.parent.name], path
+        exported = import_module(f"{PACKAGE.name}.{folder}").__all__
+        assert not names or ".".join(names) in exported, path
 
 
 def test_kernels_run_where_no_cache_folder_is_writable(tmp_path):

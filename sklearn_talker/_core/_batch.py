@@ -23,8 +23,8 @@ from ._utterance import DEFAULT_FRAME_RATE, Utterance
 #: Frames packed at a time: enough to hide Python's overhead, few enough for the cache.
 BLOCK_FRAMES = 16_384
 
-#: Wider rows are taken for waveforms that missed their front end.
-MAX_FEATURES = 4096
+_SHORTEST_WAVEFORM = 800  # samples: a tenth of a second at 8 kHz
+_LEAST_SMOOTHNESS = 0.5  # the correlation of adjacent samples; features have about 0
 
 
 class Batch:
@@ -183,12 +183,8 @@ def check_batch(estimator: Any, X: Any, *, reset: bool, rows: bool = False) -> B
         batch.is_table = True
     else:
         batch = items if isinstance(items, Batch) else Batch.of(items)
-    if batch.n_features > MAX_FEATURES:
-        raise ValueError(
-            f"X has {batch.n_features} features, over the limit of {MAX_FEATURES}. If "
-            "these are waveforms, put a front end such as MFCC first."
-        )
     if reset:
+        _refuse_audio(items)
         estimator.n_features_in_ = batch.n_features
     elif batch.n_features != estimator.n_features_in_:
         raise ValueError(
@@ -198,12 +194,38 @@ def check_batch(estimator: Any, X: Any, *, reset: bool, rows: bool = False) -> B
     return batch
 
 
+def _refuse_audio(items: Any) -> None:
+    """Refuse a table of waveforms, or a list of (n_channels, n_samples) arrays."""
+    rows = items[0] if isinstance(items, list) else items
+    if isinstance(rows, np.ndarray) and rows.ndim == 2 and _are_waveforms(rows):
+        raise ValueError(
+            f"X has rows of {rows.shape[1]} numbers that look like audio. If these are "
+            "waveforms, put a front end such as MFCC first; if they really are "
+            "features, give each utterance as Utterance(frames), with frames 2-D."
+        )
+
+
 def _are_vectors(items: list[Any]) -> bool:
-    """Tell the unstacked rows of a table from waveforms, which are far longer."""
+    """Tell the unstacked rows of a table from anything else, such as waveforms."""
     first = items[0]
-    # 800 samples are a tenth of a second at 8 kHz.
-    is_short = isinstance(first, np.ndarray) and first.ndim == 1 and len(first) < 800
-    return is_short and all(getattr(item, "shape", ()) == first.shape for item in items)
+    return (
+        all(isinstance(row, np.ndarray) and row.shape == first.shape for row in items)
+        and first.ndim == 1
+        and not _are_waveforms(items)
+    )
+
+
+def _are_waveforms(rows: Items) -> bool:
+    """Tell whether rows are long, and swing smoothly about zero or hold one value."""
+    if rows[0].size < _SHORTEST_WAVEFORM or rows[0].dtype.kind not in "if":
+        return False
+    sample = np.vstack(list(rows[:: 1 + len(rows) // 16])).astype(float)
+    if not np.ptp(sample):
+        return True
+    sample /= np.abs(sample).max()
+    steps = np.diff(sample).var() / 2
+    is_smooth = steps < (1 - _LEAST_SMOOTHNESS) * sample.var(axis=1).mean()
+    return is_smooth and abs(sample.mean()) < sample.std() / 2 and sample.min() < 0
 
 
 def like(items: Items, arrays: Sequence[Any]) -> np.ndarray:

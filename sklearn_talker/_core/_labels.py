@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -15,10 +15,9 @@ def check_labels(y: Any, n_utterances: int) -> np.ndarray:
     """Return one talker's label for each utterance."""
     if y is None:
         raise ValueError("This requires y to be passed, but the target y is None.")
-    # scikit-learn would turn pandas' nullable integers into floats, and merge long ids.
-    labels = column_or_1d(
-        np.array(y, object) if hasattr(y, "to_list") else y, warn=True
-    )
+    # As floats, long ids in a list or in pandas' nullable integers would merge.
+    is_untyped = isinstance(y, list | tuple) or hasattr(y, "to_list")
+    labels = column_or_1d(np.array(y, object) if is_untyped else y, warn=True)
     if len(labels) != n_utterances:
         raise ValueError(f"X has {n_utterances} utterances but y {len(labels)} labels.")
     if labels.dtype == object:
@@ -39,9 +38,8 @@ def label_array(labels: list[Any]) -> np.ndarray:
                 "text or all numbers, and never None or NaN."
             )
     array = np.array(labels)
-    is_rounded = array.dtype.kind == "f" and not any(
-        isinstance(v, float) for v in labels
-    )
+    are_integers = all(isinstance(label, Integral) for label in labels)
+    is_rounded = array.dtype.kind == "f" and are_integers
     return np.array(labels, object) if is_rounded else array
 
 

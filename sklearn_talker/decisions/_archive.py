@@ -7,8 +7,11 @@ import hashlib
 import inspect
 import json
 import os
+import secrets
 import zipfile
 from collections.abc import Iterable
+from contextlib import suppress
+from pickle import PicklingError
 from typing import IO, Any
 
 import joblib
@@ -18,7 +21,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 
 from .. import embeddings, features, models, scoring
-from .._core import AudioFile, Utterance
+from .._core import AudioFile, Utterance, is_path
 
 Arrays = dict[str, np.ndarray]
 
@@ -43,7 +46,7 @@ def encode(value: Any, known: Iterable[type] = ()) -> tuple[Any, Arrays]:
             value = value.item()
         if value is None or isinstance(value, str | int | float):
             return value
-        if isinstance(value, os.PathLike):
+        if is_path(value):
             return os.fspath(value)
         if isinstance(value, np.random.RandomState):  # it has done its work
             return None
@@ -95,7 +98,7 @@ def decode(tree: Any, arrays: Arrays, known: Iterable[type] = ()) -> Any:
             case {"statistics": sums}:
                 return models.Statistics(**visit(sums))
             case {"array": name, "shape": shape, "type": dtype}:
-                return checked(arrays, name, tuple(shape), dtype, casting="no")
+                return checked(arrays, name, tuple(shape), dtype, "K", "no")
             case {"class": name, "given": given, "learned": learned}:
                 made = kinds[name](**{k: visit(v) for k, v in given.items()})
                 for attribute, value in learned.items():
@@ -112,7 +115,9 @@ def digest(estimator: Any, facts: Any = ()) -> str:
     try:
         arrays = [a for a in encode(estimator)[1].values() if a.dtype.kind == "f"]
     except ValueError:  # it is not ours
-        return joblib.hash([estimator, facts])
+        with suppress(PicklingError, TypeError):
+            return joblib.hash([estimator, facts])
+        return secrets.token_hex(16)  # nothing else can be shown to be the same
     total = hashlib.sha256(json.dumps(facts).encode())
     for array in arrays:
         total.update(np.ascontiguousarray(array).data)
@@ -120,21 +125,21 @@ def digest(estimator: Any, facts: Any = ()) -> str:
 
 
 def write_archive(
-    file: IO[bytes], header: Any, arrays: Arrays, save: Any = np.savez
+    file: IO[bytes], header: Any, arrays: Arrays, *, compress: bool = False
 ) -> None:
-    """Write the JSON `header` and the `arrays`, by `numpy.savez` or its like."""
+    """Write the JSON `header` and the `arrays`."""
+    save: Any = np.savez_compressed if compress else np.savez
     text = json.dumps(header, separators=(",", ":")).encode()
     save(file, header=np.frombuffer(text, np.uint8), **arrays)
 
 
 def read_archive(file: IO[bytes]) -> tuple[Any, Arrays]:
-    """Return the header and arrays that `write_archive` was given."""
-    start = file.tell()
-    size = file.seek(0, os.SEEK_END) - start
+    """Return the header and arrays that `write_archive` put in a whole file."""
+    size = file.seek(0, os.SEEK_END)
     with zipfile.ZipFile(file) as archive:
         stated = sum(member.file_size for member in archive.infolist())
     require(stated <= _MAX_EXPANSION * size + 2**24, "its sizes are wrong")
-    file.seek(start)
+    file.seek(0)
     with np.load(file, allow_pickle=False) as members:
         arrays = dict(members)
     return json.loads(arrays.pop("header").tobytes()), arrays
@@ -145,10 +150,11 @@ def checked(
     name: str,
     shape: tuple[int, ...],
     dtype: Any,
+    order: Any = "C",
     casting: Any = "same_kind",
 ) -> np.ndarray:
     """Return a stored array, if it has that shape and only finite numbers."""
-    array = arrays[name].astype(dtype, casting=casting, copy=False)
+    array = arrays[name].astype(dtype, order, casting=casting, copy=False)
     is_finite = array.dtype.kind != "f" or np.isfinite(array).all()
     require(array.shape == shape and is_finite, f"{name} is not {shape} finite numbers")
     return array

@@ -1,28 +1,42 @@
-"""Opening a verifier of format version 1, which ``docs/format.rst`` lays out."""
+"""Opening a verifier of format version 1, which ``docs/format.rst`` lays out.
+
+That version fixed its features, so they are spelled out here, whatever the recipe is.
+"""
 
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.pipeline import Pipeline, make_pipeline
 
 from .._core import Utterance, label_array
 from ..embeddings import Supervector
-from ..features import CepstralNormalizer
+from ..features import (
+    MAX_DEFAULT_RATE,
+    MFCC,
+    CepstralNormalizer,
+    Deltas,
+    LPCCepstrum,
+    SpeechDetector,
+)
 from ..io import check_lexicon
-from ..scoring import AugmentedClassifier, BandwidthSwitch, ScoreFusion
+from ..scoring import BandwidthSwitch, ScoreFusion, SupervectorClassifier
 from ._archive import Arrays, checked, digest, require
-from ._recipe import make_recipe
+from ._evidence import Prior
 from ._recordings import MIN_RATE
-from ._rehearsal import usual_prior
 from ._state import MIN_TALKERS, State
 from ._system import System
 from ._voices import Voices
 from ._words import WordChecker, choose_vocabulary, phone_model
 
 _PROMPT_WIDTH = 39
-_COHORT_FRAMES = 3000  # the most that a training talker gave
-_COHORT_SHIFT = 0.25  # in deviations; the file kept only each shift's direction
-_RELEVANCE = 4
+_MAX_GAUSSIANS = 128
+_FRAME_RATE = 100
+_FAR = 100  # in the spreads of the surroundings' traits
+
+#: Measured with these features after training on audiobooks, over four corpora with and
+#: without shared sounds, rooms and clipping. The worst was a hum on prompted digits.
+_PRIOR = Prior(spread=0.062, worst=0.65, worst_if_damaged=0.65, half_seconds=4)
 
 
 def from_version_1(
@@ -31,158 +45,144 @@ def from_version_1(
     """Express the file in today's estimators, checking every shape that kernels trust.
 
     Its features, mixtures, nuisance directions and talkers' statistics carry over.
+    Its cohort does not, since that is nameless and still holds forgotten talkers.
     """
     parameters = dict(header["parameters"])
     if parameters["lexicon"] is not None:
         parameters["lexicon"] = check_lexicon(parameters["lexicon"])
     rates = [float(rate) for rate, _ in header["bands"]]
     require(len(rates) in (1, 3), "a band is missing")
-    require(MIN_RATE <= min(rates) <= max(rates) <= 16_000, f"it has rates of {rates}")
+    are_usable = all(MIN_RATE <= rate <= MAX_DEFAULT_RATE for rate in rates)
+    require(are_usable, f"it has rates of {rates}")
     labels = [label for label, _ in header["talkers"]]
     require(labels == sorted(set(labels)), "its talkers are out of order")
     label_array(labels)
-    is_trained = [not is_newcomer for _, is_newcomer in header["talkers"]]
     n_trained = int(header["n_training_talkers"])
-    # The cohort lists those whom `fit` enrolled, even if since forgotten, and then
-    # the background. Only the background is kept.
-    background = sorted(set(parameters["background_talkers"] or ()))
-    n_kept = max(min(len(background), n_trained - sum(is_trained)), 0)
-    names = background if n_kept == len(background) else [None] * n_kept
-    names = [None if name in labels else name for name in names]
+    ids = np.arange(len(labels))
 
-    recipe = make_recipe()
-    switch = BandwidthSwitch(recipe["scorer"].estimator.estimator)
-    bands = [
-        _band(
-            switch.estimator, arrays, f"band{b}", rate, len(labels), n_kept, n_trained
-        )
-        for b, rate in enumerate(rates)
-    ]
-    ids = np.arange(len(labels) + n_kept)
+    switch = BandwidthSwitch(_streams())
+    bands = [_band(arrays, f"band{b}", rate, len(ids)) for b, rate in enumerate(rates)]
     switch.estimators_ = [fusion for fusion, _ in bands]
     switch.seconds_ = np.column_stack([seconds for _, seconds in bands])
     switch.rates_, switch.classes_ = rates, ids
-    scorer: AugmentedClassifier = recipe["scorer"]
-    scorer.estimator_, scorer.classes_ = switch, ids
+    detector = SpeechDetector(45, margin=0).fit([_silence(rates[0])])
+    scorer = Pipeline([("detector", detector), ("scorer", switch)])
 
-    voices = Voices.blank(
-        labels + names,
-        is_enrolled=ids < len(labels),
-        is_trained=is_trained + [True] * n_kept,
-    )
+    voices = Voices.blank(labels)
     voices.seconds[:] = switch.seconds_[:, 0]
-    voices.narrow_seconds[:] = voices.seconds - switch.seconds_[:, -1] * (
-        len(rates) > 1
-    )
-    # Surroundings were not recorded. The training counts as one place, and each later
-    # talker as a place far from every other, until new speech shows their real one.
-    voices.traits[:] = 1000 + 100 * np.where(voices.is_trained, 0, 1 + ids)[:, None]
-    system = System(recipe, usual_prior(recipe))
+    wide_seconds = switch.seconds_[:, -1] if len(rates) > 1 else 0
+    voices.narrow_seconds[:] = voices.seconds - wide_seconds
+    # Surroundings were not recorded, and a voiceprint does not show them. So each
+    # talker counts as far from every other, until new speech shows where they are.
+    voices.traits[:] = _FAR * (1 + ids[:, None])
     words = _words(header, arrays, rates[0]) if "prompt" in header else None
     require(words is None or n_trained >= MIN_TALKERS, "it has too few talkers")
+    mixtures = [arrays[name] for name in sorted(arrays) if name.endswith("/means")]
     return parameters, State(
         voices,
-        system,
+        System(scorer, _prior(len(arrays["band0/stream0/weights"]))),
         words=words,
         lexicon=parameters["lexicon"],
         n_training_talkers=n_trained,
         lowest_rate=rates[0],
-        training_digest=digest(system.emptied().scorer),
+        training_digest=digest(mixtures),
     )
+
+
+def _prior(n_gaussians: int) -> Prior:
+    """Widen `_PRIOR` for the smaller mixtures that little training gave."""
+    size = min(n_gaussians / _MAX_GAUSSIANS, 1)
+    spread, worst = _PRIOR.spread / size**0.25, 1 - (1 - _PRIOR.worst) * size**0.25
+    return Prior(spread, worst, worst, _PRIOR.half_seconds * size)
+
+
+def _streams() -> ScoreFusion:
+    """Return the unfitted scorer of one band."""
+    shared: dict[str, Any] = {"preemphasis": 0.97, "noise_floor": 50}
+    mel = MFCC(25, 48, energy=True, **shared)
+    lpc = LPCCepstrum(24, order=24, lifter=None, frame_length=0.025, **shared)
+    lpc.set_params(bandwidth=0.9)
+    harmonics = MFCC(25, 40, scale="linear", high_frequency=800, energy=True, **shared)
+    harmonics.set_params(frame_length=0.05, analysis_rate=2000)
+
+    def stream(front_end: Any) -> Pipeline:
+        normalizer = CepstralNormalizer(prior_seconds=1, piece_seconds=3)
+        embedding = Supervector(relevance=3.0, exponent=0.75, nuisance_frames=200)
+        return make_pipeline(
+            front_end,
+            *([] if front_end is harmonics else [normalizer]),
+            Deltas(suppress_energy=front_end is not lpc),
+            SupervectorClassifier(embedding),
+        )
+
+    front_ends = {"mel": mel, "lpc": lpc, "harmonics": harmonics}
+    streams = [(name, stream(front_end)) for name, front_end in front_ends.items()]
+    return ScoreFusion(streams, weights=[0.4, 0.4, 0.2])  # a hum sways the last most
 
 
 def _band(
-    views: ScoreFusion,
-    arrays: Arrays,
-    name: str,
-    rate: float,
-    n_talkers: int,
-    n_kept: int,
-    n_trained: int,
+    arrays: Arrays, name: str, rate: float, n_talkers: int
 ) -> tuple[ScoreFusion, np.ndarray]:
     """Return one band's fitted scorer, and the seconds of each voice in it."""
-    fusion, sample = clone(views), [Utterance(np.zeros(1), sample_rate=rate)]
+    fusion = _streams()
     pipelines = [clone(pipeline) for _, pipeline in fusion.estimators]
     embeddings = []
     for stream, pipeline in enumerate(pipelines):
-        frames = pipeline[:-1].fit_transform(sample)
-        normalizer: CepstralNormalizer = pipeline[1]
-        normalizer.mean_ = 0 * normalizer.mean_
-        # The low harmonics kept their mean, and the other views lost part of it.
-        normalizer.set_params(
-            per="corpus" if stream == 2 else "utterance", prior_seconds=1
-        )
-        embeddings.append(
-            _embedding(arrays, f"{name}/stream{stream}", frames[0].data.shape[1])
-        )
+        prefix = f"{name}/stream{stream}"
+        width = pipeline[:-1].fit_transform([_silence(rate)])[0].data.shape[1]
+        if normalizer := pipeline.named_steps.get("cepstralnormalizer"):
+            normalizer.mean_ = np.zeros_like(normalizer.mean_)
+        embeddings.append(_embedding(pipeline[-1].embedding, arrays, prefix, width))
+
     sizes = [e.means_.size + len(e.means_) for e in embeddings]
     talkers = checked(arrays, f"{name}/talkers", (n_talkers, sum(sizes)), np.float32)
     parts = np.split(talkers, np.cumsum(sizes)[:-1], axis=1)
-    for stream, (pipeline, embedding, part) in enumerate(
-        zip(pipelines, embeddings, parts, strict=True)
-    ):
-        own = part.reshape(
-            n_talkers, len(embedding.means_), 1 + embedding.n_features_in_
-        )
-        require(own[..., 0].min(initial=0) >= 0, "a count is negative")
-        cohort = _cohort(arrays, f"{name}/stream{stream}", embedding, n_kept, n_trained)
-        statistics = np.concatenate([own, cohort])
-        scorer = pipeline[-1]
-        scorer.embedding_, scorer.n_features_in_ = embedding, embedding.n_features_in_
-        scorer.supervectors_, scorer.counts_ = (
-            embedding.embed(statistics),
-            statistics[..., 0].copy(),
-        )
-        scorer.norms_ = np.linalg.norm(scorer.supervectors_, axis=1)
-        scorer.classes_ = fusion.classes_ = np.arange(len(statistics))
-    fusion.estimators_, fusion.coef_, fusion.intercept_ = (
-        pipelines,
-        np.full(3, 1 / 3),
-        0.0,
-    )
-    return fusion, pipelines[0][-1].counts_.sum(axis=1, dtype=float) / 100
+    for pipeline, embedding, part in zip(pipelines, embeddings, parts, strict=True):
+        n_gaussians, width = embedding.means_.shape
+        statistics = part.reshape(n_talkers, n_gaussians, 1 + width)
+        require(statistics[..., 0].min(initial=0) >= 0, "a count is negative")
+        _scorer(pipeline[-1], embedding, statistics)
+    fusion.estimators_, fusion.classes_ = pipelines, np.arange(n_talkers)
+    fusion.coef_, fusion.intercept_ = np.array(fusion.weights), 0.0
+    return fusion, statistics[..., 0].sum(axis=1, dtype=float) / _FRAME_RATE
 
 
-def _embedding(arrays: Arrays, name: str, width: int) -> Supervector:
-    embedding = Supervector()
+def _scorer(
+    scorer: SupervectorClassifier, embedding: Supervector, statistics: np.ndarray
+) -> None:
+    """Give a new scorer its fitted embedding, and a talker for each of `statistics`."""
+    scorer.embedding_, scorer.n_features_in_ = embedding, embedding.n_features_in_
+    scorer.classes_ = np.arange(len(statistics))
+    scorer.supervectors_ = embedding.embed(statistics)
+    scorer.counts_ = statistics[..., 0].copy()
+    scorer.norms_ = np.linalg.norm(scorer.supervectors_, axis=1)
+
+
+def _embedding(
+    template: Supervector, arrays: Arrays, name: str, width: int
+) -> Supervector:
     size = len(arrays[f"{name}/weights"]), width
     n_directions = len(arrays[f"{name}/strengths"])
+
+    def take(part: str, shape: tuple[int, ...], dtype: Any = np.float32) -> np.ndarray:
+        return checked(arrays, f"{name}/{part}", shape, dtype)
+
+    embedding = clone(template)
     embedding.n_features_in_ = width
-    embedding.weights_ = checked(arrays, f"{name}/weights", size[:1], float)
-    embedding.means_ = checked(arrays, f"{name}/means", size, float)
-    embedding.covariances_ = checked(arrays, f"{name}/variances", size, float)
-    embedding.center_ = checked(arrays, f"{name}/center", size, np.float32)
-    embedding.directions_ = checked(
-        arrays, f"{name}/directions", (n_directions, size[0] * width), np.float32
-    )
-    embedding.strengths_ = checked(
-        arrays, f"{name}/strengths", (n_directions,), np.float32
-    )
+    embedding.weights_ = take("weights", size[:1], float)
+    embedding.means_ = take("means", size, float)
+    embedding.covariances_ = take("variances", size, float)
+    embedding.center_ = take("center", size)
+    embedding.directions_ = take("directions", (n_directions, size[0] * width))
+    embedding.strengths_ = take("strengths", (n_directions,))
     smallest = min(embedding.weights_.min(), embedding.covariances_.min())
     require(smallest > 0, "a variance or weight is not positive")
     return embedding
 
 
-def _cohort(
-    arrays: Arrays, name: str, embedding: Supervector, n_kept: int, n_trained: int
-) -> np.ndarray:
-    """Return statistics that would have given the background talkers' models."""
-    shape = len(arrays[f"{name}/cohort"]), 3, embedding.means_.size
-    require(shape[0], "its cohort is empty")
-    models = checked(arrays, f"{name}/cohort", shape, np.float32)[:, 0]
-    # If some talkers lacked this band, there is no telling whose models these are.
-    is_whole = len(models) == n_trained
-    models = models[n_trained - n_kept :] if is_whole else np.zeros((n_kept, shape[2]))
-    counts = is_whole * _COHORT_FRAMES * embedding.weights_[:, None]
-    shifts = (
-        _COHORT_SHIFT
-        * np.sqrt(shape[2])
-        * models.reshape(n_kept, *embedding.means_.shape)
-    )
-    sums = shifts * (counts + _RELEVANCE) + counts * embedding.center_
-    return np.dstack([np.broadcast_to(counts[:, 0], sums.shape[:2]), sums]).astype(
-        np.float32
-    )
+def _silence(rate: float) -> Utterance:
+    """Return audio that tells a front end its rate, which is all that it learns."""
+    return Utterance(np.zeros(1), sample_rate=rate)
 
 
 def _words(header: dict[str, Any], arrays: Arrays, rate: float) -> WordChecker:

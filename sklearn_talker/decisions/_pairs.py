@@ -5,17 +5,24 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.utils import gen_batches
 
-from .._core import is_path, thread_map
+from .._core import is_path, rows_by_talker, thread_map
 from ..features import is_speech
-from ..scoring import final_input, final_scorer, with_talkers
-from ._recordings import Recording, Recordings, audio_of, speech_of
+from ..scoring import (
+    VerificationClassifier,
+    final_input,
+    final_scorer,
+    scorers_in,
+    with_talkers,
+)
+from ._recordings import Recording, Recordings, audio_of
 from ._state import State, claims_of
 from ._voices import Voices
 
-#: Recordings compared at once, each analysed once however many pairs it is in. A
-#: supervector takes a few hundred times the memory of a network's vector.
-_AT_ONCE_TRAINED, _AT_ONCE_NETWORK = 512, 8192
+#: Recordings compared at once, all against all. A supervector takes a few hundred times
+#: the memory of a network's vector, and talker models take time over every trial.
+_AT_ONCE_NETWORK, _AT_ONCE_VECTORS, _AT_ONCE_MODELS = 8192, 512, 32
 _BLOCK = 32
 
 #: A recording, as its side and its row there.
@@ -34,72 +41,109 @@ def weigh_pairs(state: State, A: Recordings, B: Recordings) -> Pairs:
     """Weigh each recording of `A` against the one in the same row of `B`."""
     if len(A) != len(B):
         raise ValueError(f"A has {len(A)} recordings but B has {len(B)}.")
-    limit = _AT_ONCE_NETWORK if state.trained is None else _AT_ONCE_TRAINED
-    parts = [_weigh(state, *chunk) for chunk in _chunks(A, B, limit)]
-    return Pairs(*map(np.concatenate, zip(*parts, strict=True)))
+    places, pairs = _distinct(A, B)
+    result = Pairs(np.empty(len(A)), np.empty(len(A)), np.empty(len(A), bool))
+    for rows in _chunks(pairs, _at_once(state)):
+        used, own = np.unique(pairs[rows].ravel(), return_inverse=True)
+        part = _weigh(state, [places[i] for i in used], own.reshape(-1, 2))
+        for column, values in zip(result, part, strict=True):
+            column[rows] = values
+    return result
 
 
-def _chunks(
-    A: Recordings, B: Recordings, limit: int
-) -> Iterator[tuple[list[Place], np.ndarray]]:
-    """Yield distinct recordings, and (n_pairs, 2) indices into them."""
+def _at_once(state: State) -> int:
+    if state.trained is None:
+        return _AT_ONCE_NETWORK
+    parts = scorers_in(state.trained.scorer)
+    has_models = any(isinstance(part, VerificationClassifier) for part in parts)
+    return _AT_ONCE_MODELS if has_models else _AT_ONCE_VECTORS
+
+
+def _distinct(A: Recordings, B: Recordings) -> tuple[list[Place], np.ndarray]:
+    """Return the distinct recordings, and (n_pairs, 2) indices into them."""
     numbers: dict[Any, int] = {}
     places: list[Place] = []
-    pairs = []
-    for row in range(len(A)):
-        for side in (A, B):
-            item = side.items[row]
+    pairs = np.empty((len(A), 2), int)
+    for column, side in enumerate((A, B)):
+        is_table = isinstance(side.items, np.ndarray)  # whose rows are made afresh
+        for row, item in enumerate(side.items):
             key = os.fspath(item) if is_path(item) else id(item)
-            if isinstance(side.items, np.ndarray):  # whose rows are made afresh
-                key = id(side), row
-            if key not in numbers:
-                numbers[key] = len(places)
+            number = numbers.setdefault((column, row) if is_table else key, len(places))
+            if number == len(places):
                 places.append((side, row))
-            pairs.append(numbers[key])
-        if len(places) >= limit or row == len(A) - 1:
-            yield places, np.reshape(pairs, (-1, 2))
-            numbers, places, pairs = {}, [], []
+            pairs[row, column] = number
+    return places, pairs
+
+
+def _chunks(pairs: np.ndarray, limit: int) -> Iterator[np.ndarray]:
+    """Yield rows of `pairs` that hold at most `limit` recordings between them.
+
+    They go by square tiles, so that all against all hears each recording only once for
+    every `limit` / 2 others.
+    """
+    corners = np.sort(pairs, axis=1) // (limit // 2)
+    rows: list[int] = []
+    held: set[int] = set()
+    for tile in rows_by_talker(corners @ [corners.max() + 1, 1]).values():
+        own = set(pairs[tile].ravel().tolist())
+        if len(held) + len(own - held) > limit:
+            yield np.array(rows)
+            rows, held = [], set()
+        rows += tile
+        held |= own
+    yield np.array(rows)
 
 
 def _weigh(state: State, places: list[Place], pairs: np.ndarray) -> Pairs:
-    starts = range(0, len(places), _BLOCK)
-    heard = thread_map(
-        lambda start: _hear(state, places[start : start + _BLOCK]), starts
-    )
+    blocks = list(gen_batches(len(places), _BLOCK))
+    heard = thread_map(lambda block: _hear(state, places[block]), blocks)
     guests = Voices(*map(np.concatenate, zip(*(h.voices for h in heard), strict=True)))
     guests = guests._replace(ids=state.voices.next_id + np.arange(len(places)))
-    n_voices, tables = len(state.voices.ids), []
-    for number, system in enumerate(state.systems):
-        scorer = final_scorer(system.scorer)
-        for start, block in zip(starts, heard, strict=True):
-            scorer = with_talkers(
-                scorer, block.inputs[number], guests.ids[start:][:_BLOCK]
-            )
-        inputs = [block.inputs[number] for block in heard]
-        tables.append(np.vstack(thread_map(scorer.score_samples, inputs)))
+    scorers = [final_scorer(system.scorer) for system in state.systems]
+    for block, own in zip(blocks, heard, strict=True):
+        scorers = [
+            with_talkers(scorer, inputs, guests.ids[block])
+            for scorer, inputs in zip(scorers, own.inputs, strict=True)
+        ]
+    claimants, claimed = pairs.ravel(), pairs[:, ::-1].ravel()
+    n_voices = len(state.voices.ids)
+
+    def score(number: int) -> _Scored:
+        trials = np.flatnonzero(claimants // _BLOCK == number)
+        partners = np.unique(claimed[trials])
+        tables = [
+            scorer.score_samples(inputs)
+            for scorer, inputs in zip(scorers, heard[number].inputs, strict=True)
+        ]
+        with_partners = [t[:, n_voices + partners].astype(float) for t in tables]
+        with_voices = [t[:, :n_voices].astype(float) for t in tables]
+        return _Scored(trials, partners, with_partners, with_voices)
+
+    scored = thread_map(score, range(len(blocks)))
     first = state.systems[0]
     if first.knows_kinship(state.voices):
-        likeness = first.likeness(tables[0][:, :n_voices], guests.seconds, state.voices)
+        table = np.vstack([own.with_voices[0] for own in scored])
+        likeness = first.likeness(table, guests.seconds, state.voices)
         guests = guests._replace(kinship=first.kinship(likeness))
 
-    claimants, claimed = pairs.ravel(), pairs[:, ::-1].ravel()
     safe, ranking = np.empty((2, len(claimants)))
-    for start, block in zip(starts, heard, strict=True):
-        trials = np.flatnonzero(claimants // _BLOCK == start // _BLOCK)
-        rows, columns = np.unique(claimed[trials], return_inverse=True)
-        scores = [table[start : start + _BLOCK].astype(float) for table in tables]
-        evidence = state.evidence(
-            [table[:, n_voices + rows] for table in scores],
-            [table[:, :n_voices] for table in scores],
-            block.claims,
-            guests.take(rows),
-        )
-        cells = claimants[trials] - start, columns
+    for own, (trials, partners, scores, rest) in zip(heard, scored, strict=True):
+        evidence = state.evidence(scores, rest, own.claims, guests.take(partners))
+        cells = claimants[trials] % _BLOCK, partners.searchsorted(claimed[trials])
         safe[trials], ranking[trials] = evidence.safe[cells], evidence.ranking[cells]
-    spoken = np.concatenate([block.is_speech for block in heard])[pairs].all(axis=1)
+    spoken = np.concatenate([own.is_speech for own in heard])[pairs].all(axis=1)
     return Pairs(
         safe.reshape(-1, 2).min(axis=1), ranking.reshape(-1, 2).min(axis=1), spoken
     )
+
+
+class _Scored(NamedTuple):
+    """A block of recordings, with each system's scores of it."""
+
+    trials: np.ndarray  # in which they are the claimants
+    partners: np.ndarray  # whom they claim to be
+    with_partners: list[np.ndarray]
+    with_voices: list[np.ndarray]
 
 
 class _Heard(NamedTuple):
@@ -117,4 +161,4 @@ def _hear(state: State, places: list[Place]) -> _Heard:
     for row, recording in enumerate(block):
         voices = voices.hearing(row, [recording.speech], 1)
     inputs = [final_input(system.scorer, audio_of(block)) for system in state.systems]
-    return _Heard(inputs, voices, claims_of(block), is_speech(speech_of(block)))
+    return _Heard(inputs, voices, claims_of(block), is_speech(audio_of(block)))

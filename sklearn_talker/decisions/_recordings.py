@@ -56,13 +56,15 @@ class Recordings:
 
     def one_each(self, values: Any, what: str) -> list[Any]:
         """Return a value for each recording, given a list of them or one for all."""
+        if np.ndim(values) > 1:
+            raise ValueError(f"The {what} must be a flat list, or just one.")
         values = [values] * len(self) if np.ndim(values) == 0 else list(values)
         if len(values) != len(self):
             raise ValueError(f"X has {len(self)} recordings but {len(values)} {what}.")
         return values
 
     def with_prompts(self, prompts: Any) -> "Recordings":
-        """Return the recordings with `prompts` as their transcripts, if any are given."""
+        """Return the recordings with any `prompts` as their transcripts."""
         if prompts is None:
             return self
         items = [
@@ -80,9 +82,8 @@ class Recordings:
     def names(self, rows: Iterable[int]) -> str:
         """Name some recordings for an error message."""
         names = [describe(row, self.items[row]) for row in dict.fromkeys(rows)]
-        return ", ".join(names[:10]) + f" and {len(names) - 10} more" * (
-            len(names) > 10
-        )
+        rest = f" and {len(names) - 10} more" if len(names) > 10 else ""
+        return ", ".join(names[:10]) + rest
 
     def load(self, row: int) -> Recording:
         """Decode a recording."""
@@ -91,8 +92,9 @@ class Recordings:
         if rate < self.lowest_rate:
             raise ValueError(
                 f"The {self.names([row])} is narrow-band audio, sampled at {rate:g} "
-                f"Hz, and the verifier needs {self.lowest_rate:g} Hz. Record at a higher "
-                f"rate, or fit on audio of this rate if it is at least {MIN_RATE} Hz."
+                f"Hz, and the verifier needs {self.lowest_rate:g} Hz. Record at a "
+                "higher rate, or fit on audio of this rate if it is at least "
+                f"{MIN_RATE} Hz."
             )
         speech = keep_speech(audio, _QUIETEST_SPEECH, margin=0)
         if len(audio.data) > MAX_SECONDS * rate:

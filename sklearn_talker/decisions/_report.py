@@ -16,9 +16,11 @@ def report(voices: Voices) -> dict[str, np.ndarray]:
     labels, rows = voices.enrolled()
     talkers = voices.take(rows)
     neighbours = neighbours_of(talkers, voices)
-    n_local = np.rint((neighbours.trained + neighbours.later).sum(axis=1)).astype(int)
+    weights = (neighbours.trained + neighbours.later).sum(axis=1)
+    n_local = np.rint(weights * (neighbours.doubt < 1)).astype(int)
     lacks = {
-        "more speech": talkers.seconds < _ENOUGH_SECONDS,
+        # Only speech whose surroundings are known counts, and not a version 1 file's.
+        "more speech": talkers.traced_seconds < _ENOUGH_SECONDS,
         "more local voices": (n_local < _ENOUGH_VOICES)
         | (neighbours.doubt > _LITTLE_DOUBT),
     }

@@ -24,14 +24,7 @@ VERIFIER, VERIFIER_VERSION = "sklearn_talker.TalkerVerifier", 2
 TALKER, TALKER_VERSION = "sklearn_talker.talker", 1
 
 _RECORDS = State, Voices, System, Prior, WordChecker
-_EXPORTED = (
-    "is_trained",
-    "seconds",
-    "narrow_seconds",
-    "traits",
-    "kinship",
-    "traced_seconds",
-)
+_EXPORTED = [f for f in Voices._fields if f not in ("ids", "labels", "is_enrolled")]
 
 Saved = tuple[dict[str, Any], State]
 
@@ -58,13 +51,8 @@ def read(file: IO[bytes], name: Any) -> Saved:
             require(np.array_equal(ids, state.voices.ids), "its voices do not match")
         return dict(parameters), state
 
-    return _read(
-        file,
-        f"{name} is not a saved TalkerVerifier",
-        VERIFIER,
-        VERIFIER_VERSION,
-        restore,
-    )
+    problem = f"{name} is not a saved TalkerVerifier"
+    return _read(file, problem, VERIFIER, VERIFIER_VERSION, restore)
 
 
 def revision_of(file: Any) -> Revision | None:
@@ -88,16 +76,16 @@ def locked(path: Path) -> Iterator[None]:
 def replace(
     path: Path, parameters: dict[str, Any], state: State, expected: Revision | None
 ) -> Revision | None:
-    """Replace a file, whole or not at all, unless it has changed from the `expected`."""
+    """Replace a file, whole or not at all, unless it is no longer as `expected`."""
     # One name for every attempt, so that the next save removes what a killed one left.
     draft = path.with_name(f".{path.name}.saving")
     with locked(path):
         draft.unlink(missing_ok=True)
         if expected is not None and revision_of(path) not in (None, expected):
             raise ValueError(
-                f"{path} has changed since this verifier loaded or saved it. Saving would "
-                "lose those changes, and bring back anyone whom they forgot. Load it "
-                "again and repeat your change, or pass overwrite=True."
+                f"{path} has changed since this verifier loaded or saved it. Saving "
+                "would lose those changes, and bring back anyone whom they forgot. "
+                "Load it again and repeat your change, or pass overwrite=True."
             )
         try:
             with open(draft, "xb", opener=_open_private) as file:
@@ -122,14 +110,14 @@ def export_talker(state: State, row: int) -> bytes:
         {
             "label": voices.labels[row],
             "made_by": [state.training_digest, state.network_digest],
-            "voice": [getattr(voices, name)[row] for name in _EXPORTED],
+            "voice": {name: getattr(voices, name)[row] for name in _EXPORTED},
             "voiceprints": [
                 voiceprint_of(s.scorer, voices.ids[row]) for s in state.systems
             ],
         }
     )
     header = {"format": TALKER, "version": TALKER_VERSION, "content": content}
-    write_archive(file := io.BytesIO(), header, arrays, np.savez_compressed)
+    write_archive(file := io.BytesIO(), header, arrays, compress=True)
     return file.getvalue()
 
 
@@ -149,22 +137,21 @@ def read_talker(state: State, data: bytes) -> dict[str, Any]:
     )
     training, network = talker["made_by"]
     if (training, network) != (state.training_digest, state.network_digest):
-        what = (
-            "other training" if network == state.network_digest else "another network"
-        )
+        is_same_network = network == state.network_digest
+        what = "other training" if is_same_network else "another network"
         raise ValueError(
-            f"The talker {talker['label']!r} was exported by a verifier with {what}, so "
-            "their voiceprint means nothing here. Enroll them from their recordings."
+            f"The talker {talker['label']!r} comes from a verifier with {what}, "
+            "so their voiceprint means nothing here. Enroll them from recordings."
         )
     return talker
 
 
 def with_talker(state: State, talker: dict[str, Any]) -> State:
-    """Return the state with a talker from `read_talker`, and no other of their label."""
+    """Return the state with a talker from `read_talker`, who replaces any namesake."""
     if (row := state.voices.find(talker["label"])) is not None:
         state = state.without(row)
     new = Voices.blank([talker["label"]], state.voices.next_id)
-    for name, value in zip(_EXPORTED, talker["voice"], strict=True):
+    for name, value in talker["voice"].items():
         getattr(new, name)[0] = value
     systems = [
         system._replace(scorer=with_voiceprint(system.scorer, new.ids[0], voiceprint))
@@ -176,8 +163,8 @@ def with_talker(state: State, talker: dict[str, Any]) -> State:
 def _check_portable(state: State) -> None:
     if not all(has_voiceprints(system.scorer) for system in state.systems):
         raise ValueError(
-            "This verifier's estimator cannot give or take one talker, since it holds a "
-            "CohortNormalizer or a scorer from another package."
+            "This verifier's estimator cannot give or take one talker, since it holds "
+            "a CohortNormalizer or a scorer from another package."
         )
 
 
@@ -196,6 +183,6 @@ def _read(
     except Exception as error:  # zip, NumPy and JSON each fail in their own ways
         raise ValueError(f"{problem}, or it is damaged: {error!r}.") from error
     raise ValueError(
-        f"{problem} of this release: it has format version {header['version']}, and this "
-        f"sklearn_talker reads up to version {version}, so upgrade it."
+        f"{problem} of this release: it has format version {header['version']}, and "
+        f"this sklearn_talker reads up to version {version}, so upgrade it."
     )

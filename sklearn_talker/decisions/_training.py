@@ -25,16 +25,20 @@ MAX_TALKERS = 100
 _SECONDS = 60  # of each talker in training; the rest is only enrolled
 
 
+def embedding_digest(embedding: Any) -> str:
+    """Identify an embedding by its networks and what it learned, wherever it lies."""
+    return digest(embedding, network_files(embedding))
+
+
 def untrained_state(embedding: Any) -> State:
     """Return the state of a verifier that has only a pretrained network, or nothing."""
     if embedding is None:
         return State(Voices.blank([]))
-    files = network_files(embedding)
     return State(
         Voices.blank([]),
         network=network_system(embedding),
-        network_digest=digest(embedding, files),
-        network_files=files,
+        network_digest=embedding_digest(embedding),
+        network_files=network_files(embedding),
     )
 
 
@@ -129,10 +133,20 @@ def _with_training(
     state = state._replace(voices=voices, n_training_talkers=len(talkers), **done)
     if state.trained is None:
         return state
-    state = state._replace(training_digest=digest(state.trained.emptied().scorer))
+    learned = state.trained.emptied().scorer
+    state = state._replace(training_digest=digest(learned, _settings(scorer)))
     if rehearsal is None:
         return state
     prior, likeness, slope, intercept = rehearsal
     prior = prior._replace(half_seconds=done["trained"].prior.half_seconds)
     trained = done["trained"]._replace(prior=prior, usual_likeness=likeness)
     return state._replace(trained=trained, slope=slope, intercept=intercept)
+
+
+def _settings(scorer: Any) -> list[tuple[str, str]]:
+    """List the parameters that may change a voiceprint, and yet nothing learned."""
+    return [
+        (name, str(value))
+        for name, value in sorted(scorer.get_params().items())
+        if np.isscalar(value) and not name.endswith(("n_jobs", "verbose"))
+    ]

@@ -20,9 +20,8 @@ from ._state import State
 
 def vectors(state: State, block: list[Recording]) -> np.ndarray:
     """Return rows of unit length, from the network if there is one."""
-    return normalize(_rows(state.systems[-1].scorer, audio_of(block))).astype(
-        np.float32
-    )
+    rows = _rows(state.systems[-1].scorer, audio_of(block))
+    return normalize(rows).astype(np.float32)
 
 
 def _rows(scorer: Any, X: Any) -> np.ndarray:
@@ -41,5 +40,10 @@ def _rows(scorer: Any, X: Any) -> np.ndarray:
     if inner := inner_scorers(scorer):
         return np.hstack([_rows(part, X) for part in inner])
     # Models of one talker each have no vector, but their scores place a voice.
+    if len(scorer.classes_) < 3:
+        raise ValueError(
+            "This estimator has no embedding, so transform describes a voice by its "
+            "scores with the voices that the verifier holds. That takes at least 3."
+        )
     scores = scorer.score_samples(X)
     return normalize(scores - scores.mean(axis=1, keepdims=True))

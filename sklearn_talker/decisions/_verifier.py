@@ -1,9 +1,12 @@
 """The verifier that an application uses: audio in, decisions out."""
 
+import io
 import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import copy
+from functools import cache
 from pathlib import Path
 from threading import RLock
 from typing import IO, Any, ClassVar, Self
@@ -30,6 +33,7 @@ from .._core import (
     rows_by_talker,
     threads,
 )
+from ..features import MAX_DEFAULT_RATE
 from ..scoring import TALKERS, TalkerClassifierMixin, check_background
 from . import _claims, _storage
 from ._enrollment import with_voice
@@ -39,7 +43,7 @@ from ._recipe import make_recipe
 from ._recordings import Recordings
 from ._report import report
 from ._state import State
-from ._training import train_state, untrained_state
+from ._training import embedding_digest, train_state, untrained_state
 from ._vectors import vectors
 from ._voices import LABEL
 
@@ -245,7 +249,8 @@ class TalkerVerifier(TalkerClassifierMixin, TransformerMixin, BaseEstimator):
         """Remove a talker, a local voice or a background talker, with their voiceprint.
 
         One who was given to `fit` keeps only their share of the background models,
-        which average over all training talkers.
+        which average over all training talkers. The `background_talkers` parameter is
+        left as it is, so that another `fit` cannot enroll them by accident.
 
         Parameters
         ----------
@@ -279,7 +284,13 @@ class TalkerVerifier(TalkerClassifierMixin, TransformerMixin, BaseEstimator):
             Natural-log likelihood ratios of that talker against a stranger, in
             `classes_` order. They are calibrated if the verifier can decide.
         """
-        return self._scores_and_classes(X)[0]
+        with self._reading() as state:
+            _, rows = state.voices.enrolled()
+            recordings = self._recordings(X, state)
+            parts = _claims.map_blocks(
+                recordings, lambda b: _claims.rank(state, b, rows)
+            )
+        return state.ratios(np.vstack(parts))
 
     def explain(
         self, X: Any, claimed: Any, *, prompts: Any = None
@@ -306,13 +317,8 @@ class TalkerVerifier(TalkerClassifierMixin, TransformerMixin, BaseEstimator):
         with self._reading() as state:
             recordings = self._claims(X, state, prompts)
             labels = recordings.one_each(claimed, "claimed talkers")
-            rows = {
-                label: state.voices.row_of(label) for label in dict.fromkeys(labels)
-            }
-            own, rate = (
-                np.array([rows[label] for label in labels]),
-                self.false_accept_rate,
-            )
+            own = np.array(list(map(cache(state.voices.row_of), labels)))
+            rate = self.false_accept_rate
             parts = _claims.map_blocks(
                 recordings, lambda b: _claims.explain(state, b, own, rate)
             )
@@ -389,9 +395,8 @@ class TalkerVerifier(TalkerClassifierMixin, TransformerMixin, BaseEstimator):
         with self._reading() as state:
             state.check_can_decide()
             pairs = self._pairs(A, B, state)
-        return pairs.is_speech & (
-            pairs.safe >= _claims.least_evidence(self.false_accept_rate)
-        )
+            least = _claims.least_evidence(self.false_accept_rate)
+        return pairs.is_speech & (pairs.safe >= least)
 
     def score_pairs(self, A: Any, B: Any) -> np.ndarray:
         """Weigh whether each pair of recordings is of one person.
@@ -421,13 +426,32 @@ class TalkerVerifier(TalkerClassifierMixin, TransformerMixin, BaseEstimator):
         -------
         vectors : ndarray of float32, of shape (n_utterances, n_features_out)
             Rows of unit length: the `embedding`'s if there is one, or else the trained
-            scorer's.
+            scorer's. Talker models have no vector, and give their scores with each
+            voice that the verifier holds.
         """
         with self._reading() as state:
             recordings = self._recordings(X, state)
             return np.vstack(
                 _claims.map_blocks(recordings, lambda b: vectors(state, b))
             )
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Name the columns of `transform`: ``talkerverifier0`` and so on.
+
+        Parameters
+        ----------
+        input_features : None
+            Ignored.
+
+        Returns
+        -------
+        names : ndarray of str objects, of shape (n_features_out,)
+            The names.
+        """
+        with self._reading() as state:
+            silence = Recordings([np.zeros(MAX_DEFAULT_RATE)], MAX_DEFAULT_RATE)
+            width = vectors(state, [silence.load(0)]).shape[1]
+        return np.array([f"talkerverifier{i}" for i in range(width)], object)
 
     def report(self) -> dict[str, np.ndarray]:
         """Describe each enrolled talker, and what would lower their false rejects.
@@ -549,12 +573,15 @@ class TalkerVerifier(TalkerClassifierMixin, TransformerMixin, BaseEstimator):
                     str(Path(path).resolve()): _storage.revision_of(file)
                 }
         else:
-            parameters, state = _storage.read(path, "The file")
+            parameters, state = _storage.read(io.BytesIO(path.read()), "The file")
         if embedding is not None:
+            if not state.network or embedding_digest(embedding) != state.network_digest:
+                raise ValueError(
+                    f"The voiceprints were made by another network than {embedding!r}, "
+                    "or by none. Use that one, or enroll everyone in a new verifier."
+                )
             parameters["embedding"] = embedding
-            state = state._replace(
-                network=state.network and with_embedding(state.network, embedding)
-            )
+            state = state._replace(network=with_embedding(state.network, embedding))
         verifier.set_params(**parameters).state_ = state
         with verifier._reading():
             return verifier
@@ -579,13 +606,8 @@ class TalkerVerifier(TalkerClassifierMixin, TransformerMixin, BaseEstimator):
         return length
 
     def _scores_and_classes(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
-        with self._reading() as state:
-            classes, rows = state.voices.enrolled()
-            recordings = self._recordings(X, state)
-            parts = _claims.map_blocks(
-                recordings, lambda b: _claims.rank(state, b, rows)
-            )
-        return state.ratios(np.vstack(parts)), classes
+        snapshot = copy(self)  # which another thread's change does not reach
+        return snapshot.score_samples(X), snapshot.classes_
 
     def _pairs(self, A: Any, B: Any, state: State) -> Pairs:
         return weigh_pairs(
@@ -611,8 +633,8 @@ class TalkerVerifier(TalkerClassifierMixin, TransformerMixin, BaseEstimator):
     def _fitted_state(self) -> State:
         if not hasattr(self, "state_"):
             raise NotFittedError(
-                "This TalkerVerifier is not fitted yet. Call fit or, given an embedding, "
-                "enroll."
+                "This TalkerVerifier is not fitted yet. Call fit or, given an "
+                "embedding, enroll."
             )
         return self.state_
 
@@ -633,6 +655,7 @@ class TalkerVerifier(TalkerClassifierMixin, TransformerMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
+        tags.requires_fit = self.embedding is None
         tags.input_tags.three_d_array = False
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags

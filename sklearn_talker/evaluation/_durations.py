@@ -3,13 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
-from sklearn.utils import check_scalar
 
 from .._core import (
     DEFAULT_FRAME_RATE,
@@ -17,6 +15,7 @@ from .._core import (
     as_items,
     check_labels,
     consecutive_rows,
+    integer,
     object_array,
 )
 from ..io import check_utterances
@@ -56,15 +55,16 @@ def cut_utterances(
     >>> [piece.start for piece in X]
     [0.0, 1.0]
     """
+    utterances, y = _checked(X, y, sample_rate)
     pieces, rows = [], []
-    for row, utterance in enumerate(_checked(X, y, sample_rate)):
+    for row, utterance in enumerate(utterances):
         length = _count_rows(seconds, utterance)
         for stop in range(length, utterance.data.shape[0] + 1, length):
             pieces.append(_excerpt(utterance, stop - length, stop))
             rows.append(row)
     if not pieces:
         raise ValueError(f"No utterance lasts {seconds} s. Use join_utterances first.")
-    return object_array(pieces), np.asarray(y)[rows]
+    return object_array(pieces), y[rows]
 
 
 def join_utterances(
@@ -100,9 +100,9 @@ def join_utterances(
     >>> X.tolist()
     [Utterance(shape=(8000,), sample_rate=8000, transcript='four two')]
     """
-    check_scalar(n, "n", Integral, min_val=1)
-    utterances, y = list(_checked(X, y, sample_rate)), np.asarray(y)
-    groups = consecutive_rows(y, n)
+    integer().check("n", n)
+    checked, y = _checked(X, y, sample_rate)
+    utterances, groups = list(checked), consecutive_rows(y, n)
     if not len(groups):
         raise ValueError(f"No talker has {n} utterances to join.")
     joined = [_join({row: utterances[row] for row in rows}) for rows in groups.tolist()]
@@ -141,7 +141,7 @@ def keep_first_seconds(
     >>> [utterance.data.shape for utterance in X]
     [(200, 12), (100, 12)]
     """
-    utterances, y = _checked(X, y, sample_rate), np.asarray(y)
+    utterances, y = _checked(X, y, sample_rate)
     heard: dict[Any, float] = defaultdict(float)
     kept, rows = [], []
     for row, utterance in enumerate(utterances):
@@ -154,10 +154,11 @@ def keep_first_seconds(
     return object_array(kept), y[rows]
 
 
-def _checked(X: Any, y: ArrayLike, sample_rate: float | None) -> Iterator[Utterance]:
+def _checked(
+    X: Any, y: ArrayLike, sample_rate: float | None
+) -> tuple[Iterator[Utterance], np.ndarray]:
     items = as_items(X)
-    check_labels(y, len(items))
-    return check_utterances(items, sample_rate)
+    return check_utterances(items, sample_rate), check_labels(y, len(items))
 
 
 def rate_of(utterance: Utterance) -> float:

@@ -2,18 +2,16 @@
 
 import os
 from collections.abc import Mapping
-from copy import deepcopy
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Bunch, gen_batches
 
 from .._core import background_talkers_of, rows_by_talker
 from ..datasets import load_corpus
 from ..io import read_text
-from ..scoring import with_talkers
+from ..scoring import final_input, final_scorer, with_talkers
 
 _KALDI_LABELS = {"target": True, "nontarget": False}
 _VOXCELEB_LABELS = {"1": True, "0": False}
@@ -101,9 +99,10 @@ def score_trials(
 ) -> np.ndarray:
     """Score a trial list.
 
-    An `enroll` id that is not one of the estimator's talkers is a recording, which
-    is enrolled as a new talker on a copy of the estimator. Each test recording is
-    scored once, against all talkers.
+    An `enroll` id that is not one of the estimator's talkers is a recording. A
+    verifier weighs those trials by `score_pairs`, and any other scorer enrolls the
+    recording as a new talker, on a copy. Each test recording is then scored once,
+    against all talkers.
 
     Parameters
     ----------
@@ -138,26 +137,48 @@ def score_trials(
     """
     audio = _by_id(audio)
     claims = [str(trial[0]) for trial in trials]
-    rows = rows_by_talker(np.array([trial[1] for trial in trials]))
-    tests = [_find(audio, name, "Test recording") for name in rows]
+    tests = np.array([trial[1] for trial in trials])
+    names = dict.fromkeys(tests.tolist())
+    found = {name: _find(audio, name, "Test recording") for name in names}
 
     # A verifier with a pretrained network may start with nobody.
     known = np.asarray(getattr(estimator, "classes_", [])).tolist()
     talkers = {str(talker): talker for talker in known}
-    if new := [name for name in dict.fromkeys(claims) if name not in talkers]:
-        role = "The claim is not an enrolled talker, and recording"
-        recordings = [_find(audio, name, role) for name in new]
-        labels = _new_labels(estimator, known, new)
-        estimator = _with_recordings(estimator, recordings, labels)
-        talkers.update(zip(new, labels, strict=True))
+    new = [name for name in dict.fromkeys(claims) if name not in talkers]
+    role = "The claim is not an enrolled talker, and recording"
+    found |= {name: _find(audio, name, role) for name in new}
 
+    scores = np.empty(len(claims))
+    if new and hasattr(final := final_scorer(estimator), "score_pairs"):
+        # Enrolled once for each recording, one person would be their own strangers.
+        heard = dict(
+            zip(found, final_input(estimator, list(found.values())), strict=True)
+        )
+        rows = [row for row, name in enumerate(claims) if name not in talkers]
+        A, B = [heard[claims[row]] for row in rows], [heard[t] for t in tests[rows]]
+        scores[rows] = final.score_pairs(A, B)
+    elif new:
+        labels = _new_labels(estimator, known, new)
+        estimator = with_talkers(estimator, [found[name] for name in new], labels)
+        talkers.update(zip(new, labels, strict=True))
+    if rows := [row for row, name in enumerate(claims) if name in talkers]:
+        claimed = [talkers[claims[row]] for row in rows]
+        scores[rows] = _score_claims(estimator, claimed, tests[rows], found)
+    return scores
+
+
+def _score_claims(
+    estimator: Any, claimed: list, tests: np.ndarray, audio: Mapping
+) -> np.ndarray:
+    """Score the recordings named in `tests` against their `claimed` talkers."""
     column_of = {talker: i for i, talker in enumerate(estimator.classes_.tolist())}
-    columns = np.array([column_of[talkers[name]] for name in claims])
-    scores, rows_of_test = np.empty(len(claims)), list(rows.values())
-    for batch in gen_batches(len(tests), _BATCH_SIZE):
-        matrix = estimator.score_samples(tests[batch])
-        for own_rows, test_scores in zip(rows_of_test[batch], matrix, strict=True):
-            scores[own_rows] = test_scores[columns[own_rows]]
+    columns = np.array([column_of[talker] for talker in claimed])
+    scores, rows_of = np.empty(len(claimed)), rows_by_talker(tests)
+    names = list(rows_of)
+    for batch in gen_batches(len(names), _BATCH_SIZE):
+        matrix = estimator.score_samples([audio[name] for name in names[batch]])
+        for name, test_scores in zip(names[batch], matrix, strict=True):
+            scores[rows_of[name]] = test_scores[columns[rows_of[name]]]
     return scores
 
 
@@ -188,17 +209,3 @@ def _new_labels(estimator: Any, known: list, names: list[str]) -> list:
     if not taken or isinstance(taken[0], str):
         return names
     return [max(taken) + 1 + i for i in range(len(names))]
-
-
-def _with_recordings(estimator: Any, X: list, talkers: list) -> Any:
-    """Return a copy of `estimator` with one more talker for each utterance."""
-    if isinstance(estimator, FrozenEstimator):
-        return _with_recordings(estimator.estimator, X, talkers)
-    if hasattr(estimator, "best_estimator_"):
-        return _with_recordings(estimator.best_estimator_, X, talkers)
-    if not hasattr(estimator, "enroll"):
-        return with_talkers(estimator, X, talkers)
-    estimator = deepcopy(estimator)
-    for utterance, talker in zip(X, talkers, strict=True):
-        estimator.enroll([utterance], talker)
-    return estimator

@@ -10,6 +10,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._core import (
     FLAG,
+    NONE,
+    POSITIVE,
     Batch,
     Rule,
     atomic,
@@ -109,6 +111,11 @@ class Deltas(FrameTransformer):
     n_features_in_ : int
         Features a frame.
 
+    See Also
+    --------
+    CepstralNormalizer : Removes the channel, which slopes already ignore.
+    FrameUnion : Joins the frames of several front ends.
+
     Examples
     --------
     >>> import numpy as np
@@ -168,6 +175,9 @@ class CepstralNormalizer(FrameTransformer):
     prior_seconds : float, default=0
         How much speech the training statistics count for beside an utterance's own.
         An utterance of this length loses half of its offset.
+    piece_seconds : float, default=None
+        Treat a longer utterance as equal pieces of about this length, each with its own
+        statistics, so that its features do not depend on how long it is.
 
     Attributes
     ----------
@@ -175,6 +185,11 @@ class CepstralNormalizer(FrameTransformer):
         Statistics of the training frames.
     n_features_in_ : int
         Features a frame.
+
+    See Also
+    --------
+    Deltas : Slopes, on which a constant has no effect.
+    SpeechDetector : Cuts the pauses, which would otherwise enter the mean.
 
     Examples
     --------
@@ -189,14 +204,21 @@ class CepstralNormalizer(FrameTransformer):
         "per": one_of("utterance", "corpus"),
         "scale": FLAG,
         "prior_seconds": number(),
+        "piece_seconds": NONE | POSITIVE,
     }
 
     def __init__(
-        self, per: str = "utterance", *, scale: bool = False, prior_seconds: float = 0
+        self,
+        per: str = "utterance",
+        *,
+        scale: bool = False,
+        prior_seconds: float = 0,
+        piece_seconds: float | None = None,
     ) -> None:
         self.per = per
         self.scale = scale
         self.prior_seconds = prior_seconds
+        self.piece_seconds = piece_seconds
 
     def _takes_rows(self) -> bool:
         return self.per == "corpus"
@@ -208,8 +230,19 @@ class CepstralNormalizer(FrameTransformer):
         self.var_ = sum(squares) / batch.n_frames
 
     def _transform(self, batch: Batch) -> list[Any]:
-        frames = batch.dense_frames()
-        seconds = (batch.lengths / batch.rates())[:, None]
+        frames, pieces, rates = batch.dense_frames(), batch, batch.rates()
+        if self.piece_seconds is not None:
+            counts = np.rint(batch.lengths / rates / self.piece_seconds)
+            counts = counts.clip(1, batch.lengths).astype(int)
+            cuts = map(np.array_split, batch.unpack(frames), counts)
+            pieces = Batch.of([piece for cut in cuts for piece in cut])
+            rates = rates.repeat(counts)
+        return batch.unpack(self._normalize(frames, pieces, rates))
+
+    def _normalize(
+        self, frames: np.ndarray, batch: Batch, rates: np.ndarray
+    ) -> np.ndarray:
+        seconds = (batch.lengths / rates)[:, None]
         own = seconds / (seconds + self.prior_seconds) * (self.per == "utterance")
 
         def per_frame(statistics: np.ndarray) -> np.ndarray:
@@ -218,9 +251,9 @@ class CepstralNormalizer(FrameTransformer):
         means = own * batch.means(frames) + (1 - own) * self.mean_
         centered = frames - per_frame(means)
         if not self.scale:
-            return batch.unpack(centered)
+            return centered
         squares = np.square(centered, dtype=float)
         variances = own * batch.means(squares) + (1 - own) * self.var_
         varies = variances > 1e-20 * (1 + 1e-4 * means**2)  # by more than rounding
         deviations = np.sqrt(np.where(varies, variances, 1))
-        return batch.unpack(centered / per_frame(deviations))
+        return centered / per_frame(deviations)

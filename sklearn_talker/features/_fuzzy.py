@@ -40,6 +40,9 @@ class FuzzyQuantizer(FrameTransformer):
         The codewords.
     origin_ : ndarray of shape (n_features,)
         The point that frames are centred on before single-precision arithmetic.
+    distortion_curve_ : ndarray of shape (n_iter_,)
+        The mean squared distance of the training frames from their cells' means, at
+        each Lloyd iteration of the final size.
     n_iter_ : int
         Lloyd iterations at the final size.
     n_features_in_ : int

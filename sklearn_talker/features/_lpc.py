@@ -96,6 +96,11 @@ class LPCCepstrum(_PredictiveFrontEnd):
     analysis_rate_, lowest_rate_ : float
         The rate of analysis, and the lowest rate seen in `fit`.
 
+    See Also
+    --------
+    MFCC : Cepstra of a mel filter bank.
+    Autocorrelation : The lags that the all-pole model is fitted to.
+
     Examples
     --------
     The analysis of Rosenberg et al.'s isolated digits:
@@ -172,13 +177,29 @@ class Autocorrelation(_PredictiveFrontEnd):
     ----------
     order : int, default=12
         The last lag.
-    frame_length, frame_step, preemphasis, band, noise_floor, sample_rate, analysis_rate
-        As for `LPCCepstrum`.
+    frame_length, frame_step : float, default=0.03 and 0.01
+        Length and spacing of the frames, in seconds.
+    preemphasis : float, default=0.7
+        The share of each sample that is subtracted from the next.
+    band : (float, float), default=None
+        Edges in Hz of a fourth-order Butterworth band-pass, applied first.
+    noise_floor : float, default=None
+        Analyse as if white noise lay this many dB below the utterance's loudest frame.
+    sample_rate : float, default=None
+        The rate of waveforms that do not state their own.
+    analysis_rate : float, default=None
+        The rate that all audio is resampled to. By default it is the lowest seen in
+        `fit`, capped at 16 kHz.
 
     Attributes
     ----------
     analysis_rate_, lowest_rate_ : float
         The rate of analysis, and the lowest rate seen in `fit`.
+
+    See Also
+    --------
+    AutoregressiveHMM : The model that takes these frames.
+    LPCCepstrum : Cepstra from the same lags, for every other model.
 
     Examples
     --------

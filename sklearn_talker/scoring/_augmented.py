@@ -1,5 +1,6 @@
 """Training a scorer on more voices and places than the recordings hold."""
 
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -28,7 +29,7 @@ from ..io import check_waveform
 from ._background import TALKERS, check_background
 from ._base import TalkerClassifierMixin
 from ._updates import final_scorer, with_talkers, without_talker
-from ._voiceprints import inner_scorers
+from ._voiceprints import scorers_in
 
 
 class AugmentedClassifier(TalkerClassifierMixin, MetaEstimatorMixin, BaseEstimator):
@@ -151,15 +152,20 @@ class AugmentedClassifier(TalkerClassifierMixin, MetaEstimatorMixin, BaseEstimat
         y = check_labels(y, len(speech))
         check_background(self, y)
         scorer = clone(self.estimator)
-        names = [n for n in scorer.get_params() if n.endswith("background_talkers")]
-        if not names:
+        lists = _background_lists(scorer)
+        if any(talkers is not None for talkers in lists.values()):
+            raise ValueError(
+                "List background_talkers in the AugmentedClassifier, and not in the "
+                "estimator inside it, which never sees their labels."
+            )
+        if not lists:
             raise ValueError(
                 f"{type(final_scorer(scorer)).__name__} has no background_talkers, so "
                 "it would enroll the altered copies."
             )
         with threads(self.n_jobs):
             pieces, voices = self._training_set(speech, y)
-            scorer.set_params(**dict.fromkeys(names, np.unique(voices).tolist()))
+            scorer.set_params(**dict.fromkeys(lists, np.unique(voices).tolist()))
             self.estimator_ = _without_background(scorer.fit(pieces, voices))
             self._enroll(speech, y)
         return self
@@ -241,12 +247,9 @@ class AugmentedClassifier(TalkerClassifierMixin, MetaEstimatorMixin, BaseEstimat
             pieces += list(change_speed(real, speed))
             voices.append(talkers + number * len(excerpts))
         rng = check_random_state(self.random_state)
-        options: dict[str, Any] = {
-            "noises": self.noises,
-            "sample_rate": self.sample_rate,
-        }
+        alter = partial(degrade, noises=self.noises, sample_rate=self.sample_rate)
         for _ in range(self.n_degraded):
-            pieces += list(degrade(real, snr=self.snr, random_state=rng, **options))
+            pieces += list(alter(real, snr=self.snr, random_state=rng))
             voices.append(talkers)
         return pieces, np.concatenate(voices)
 
@@ -263,11 +266,13 @@ class AugmentedClassifier(TalkerClassifierMixin, MetaEstimatorMixin, BaseEstimat
         return tags
 
 
+def _background_lists(scorer: Any) -> dict[str, Any]:
+    parameters = scorer.get_params().items()
+    return {k: v for k, v in parameters if k.endswith("background_talkers")}
+
+
 def _without_background(scorer: Any) -> Any:
     """Unlist the voices' numbers in a new scorer, since talkers may have the same."""
-    final = final_scorer(scorer)
-    if hasattr(final, "background_talkers"):
-        final.background_talkers = None
-    for inner in inner_scorers(final):
-        _without_background(inner)
+    for part in scorers_in(scorer):
+        part.set_params(**dict.fromkeys(_background_lists(part)))
     return scorer

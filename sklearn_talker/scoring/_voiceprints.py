@@ -54,11 +54,10 @@ def with_voiceprint(scorer: Any, talker: int, voiceprint: Voiceprint) -> Any:
             for name in node._per_talker:
                 table, entry = getattr(node, name), entries[name]
                 if isinstance(table, list):
-                    setattr(node, name, [*table, entry])
+                    table = [*table, entry]
                 else:
-                    setattr(
-                        node, name, np.concatenate([table, [entry]], dtype=table.dtype)
-                    )
+                    table = np.concatenate([table, [entry]], dtype=table.dtype)
+                setattr(node, name, table)
 
     return _rebuild(scorer, append)
 
@@ -68,7 +67,8 @@ def without_talkers(scorer: Any) -> Any:
 
     def empty(node: Any) -> None:
         for name in ("classes_", *node._per_talker):
-            setattr(node, name, getattr(node, name)[:0])
+            # An empty view would keep the whole table alive.
+            setattr(node, name, copy(getattr(node, name)[:0]))
 
     return _rebuild(scorer, empty)
 

@@ -12,8 +12,15 @@ from hypothesis import strategies as s
 from numpy.testing import assert_array_equal
 from scipy.sparse import csr_array
 
-from sklearn_talker import GMM, MFCC, Utterance, VerificationClassifier
-from sklearn_talker._core import object_array
+from sklearn_talker import (
+    GMM,
+    MFCC,
+    CosineModel,
+    Supervector,
+    Utterance,
+    VerificationClassifier,
+)
+from sklearn_talker._core import check_labels, object_array
 
 
 def read_only(X):
@@ -54,6 +61,40 @@ def test_every_form_of_waveforms_gives_the_same_frames(form, rng):
     X, mfcc = rng.integers(2, size=(4, 400)).astype(float), MFCC(sample_rate=8000)
     frames = [np.asarray(x.data) for x in mfcc.fit_transform(FORMS[form](X))]
     assert_array_equal(frames, mfcc.fit_transform(X))
+
+
+@pytest.mark.parametrize("form", [list, np.array])
+@pytest.mark.parametrize("width", [1024, 18_000])
+def test_rows_of_any_width_are_taken(form, width, rng):
+    y = np.arange(12) % 3
+    X = form(rng.normal(size=(3, width))[y] + 0.3 * rng.normal(size=(12, width)))
+    scores = CosineModel().fit(X[::3]).score_samples(X)
+    assert (scores > 0.5).tolist() == (y == 0).tolist()
+    assert VerificationClassifier(CosineModel()).fit(X, y).score(X, y) == 1
+    assert Supervector(2).fit_transform(X, y).shape == (12, width)
+
+
+def test_frames_of_any_width_are_taken(rng):
+    X = [rng.normal(size=(n, 5000)) for n in (2, 9, 30)]
+    assert Supervector(1).fit_transform(X, [0, 0, 1]).shape == (3, 5000)
+
+
+def test_smooth_spectra_are_not_taken_for_waveforms(rng):
+    GMM(1).fit(rng.random((4, 2049)).cumsum(axis=1))
+    GMM(1).fit([Utterance(np.sin(np.arange(8000) / 9)[None])] * 2)
+
+
+@pytest.mark.parametrize("form", [list, np.array, lambda rows: [rows[:2], rows[2:]]])
+@pytest.mark.parametrize("dtype", [np.float32, np.int16])
+def test_waveforms_of_one_length_are_told_from_rows(speech, form, dtype):
+    rows = np.array([3e4 * u.data[:2400] for u in speech.data[:4]]).astype(dtype)
+    with pytest.raises(ValueError, match="front end"):
+        GMM(1).fit(form(rows))
+
+
+@pytest.mark.parametrize("y", [[1, 2**63 + 1, 2**63 + 2], (-1, 2**64 - 2, 2**64 - 1)])
+def test_long_integers_in_a_list_stay_apart(y):
+    assert check_labels(y, 3).tolist() == list(y)
 
 
 def test_unstacked_embeddings_are_the_rows_of_a_table(rng):

@@ -1,5 +1,8 @@
 """One half of the open-set protocol on `digits`, and its claims in other formats."""
 
+from copy import copy
+from itertools import pairwise
+
 import av
 import numpy as np
 import pytest
@@ -9,6 +12,7 @@ from scipy.signal import butter, sosfilt
 
 import sklearn_talker as st
 from sklearn_talker.datasets import load_corpus
+from sklearn_talker.decisions import _claims
 
 
 @pytest.fixture(scope="module")
@@ -55,6 +59,75 @@ def test_the_right_talker_saying_another_digit_is_refused(digits):
         for i, (u, words) in enumerate(zip(digits.own, others, strict=True))
     ]
     assert digits.verifier.verify(misread, digits.claimed).mean() <= 0.03
+
+
+def mixed(X, sound, rng, snr=10):
+    """Return the recordings with random stretches of one sound behind them."""
+    starts = rng.integers(len(sound), size=len(X))
+    parts = (
+        np.resize(np.roll(sound, s), len(u.data))
+        for s, u in zip(starts, X, strict=True)
+    )
+    return [
+        u.with_data(u.data + part * u.data.std() / part.std() / 10 ** (snr / 20))
+        for u, part in zip(X, parts, strict=True)
+    ]
+
+
+def sound(shared, name):
+    if name == "hum":
+        return np.sin(np.outer(np.arange(3200), range(1, 12)) * np.pi / 160).sum(axis=1)
+    u = st.load_audio(shared / "corpora" / "sounds" / f"{name}.opus")
+    return soxr.resample(u.data, u.sample_rate, 16000)
+
+
+@pytest.fixture(scope="module")
+def newcomers(digits):
+    """The other half's talkers, saying four digits at a time."""
+    is_new = ~np.isin(digits.target, digits.verifier.classes_)
+    return [
+        st.join_utterances(digits.data[rows], digits.target[rows], 4)
+        for rows in (is_new & (digits.role == role) for role in ("enroll", "test"))
+    ]
+
+
+@pytest.mark.parametrize("n_enrolled", [1, 3])
+@pytest.mark.parametrize("name", ["hum", "music-jazz", "city"])
+def test_strangers_who_share_a_sound_stay_out(
+    digits, newcomers, shared, rng, name, n_enrolled
+):
+    (X, y), (claims, speakers) = newcomers
+    verifier, behind = copy(digits.verifier), sound(shared, name)
+    talkers = np.unique(y)[:n_enrolled]
+    for talker in talkers:
+        verifier.enroll(mixed(X[y == talker], behind, rng), talker)
+    claims = mixed(claims[~np.isin(speakers, talkers)][::2], behind, rng)
+    scores = verifier.score_samples(claims)[:, np.isin(verifier.classes_, talkers)]
+    assert np.mean(scores >= verifier.threshold_) <= 0.02
+
+
+def test_music_alone_is_never_the_talker_who_enrolled_over_it(
+    digits, newcomers, shared, rng, monkeypatch
+):
+    (X, y), _ = newcomers
+    music = sound(shared, "music-jazz")
+    verifier = copy(digits.verifier).enroll(mixed(X[y == y[0]], music, rng, 20), "ada")
+    pieces, _ = st.cut_utterances([music], [0], 3, sample_rate=16000)
+    monkeypatch.setattr(_claims, "least_evidence", lambda *_: -np.inf)
+    columns = verifier.explain(pieces, "ada", prompts=next(iter(digits.lexicon)))
+    assert set(columns["reason"]) == {"no speech"}
+
+
+def test_the_recipe_refuses_an_enrollment_of_two_people(digits, newcomers):
+    (X, y), _ = newcomers
+    talkers, n_refused = np.unique(y)[:6], 0
+    for first, second in pairwise(talkers):
+        copy(digits.verifier).enroll(X[y == first], "ada")
+        try:
+            copy(digits.verifier).enroll([*X[y == first], *X[y == second]], "ada")
+        except ValueError as error:
+            n_refused += "different people" in str(error)
+    assert n_refused >= 3
 
 
 def write_m4a(path, samples, rate):

@@ -82,7 +82,7 @@ def test_bare_waveforms_need_a_rate(helper):
         (cut_utterances, "a", 1, "X has 2 utterances but y"),
         (keep_first_seconds, "aa", np.nan, "seconds must be finite"),
         (join_utterances, "ab", 2, "No talker has 2"),
-        (join_utterances, "aa", 0, "must be >= 1"),
+        (join_utterances, "aa", 0, "n must be an integer"),
         (join_utterances, "aa", 2, "different rate"),
     ],
 )

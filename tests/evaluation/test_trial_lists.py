@@ -72,13 +72,13 @@ class Incremental(Difference):
     partial_fit = Difference.add
 
 
-class Enrolling(Difference):
-    def enroll(self, X, talker):
-        return self.add(X, [talker])
+class Pairing(Difference):
+    def score_pairs(self, A, B):
+        return np.subtract(B, A)
 
 
-def doubling():
-    return make_pipeline(FunctionTransformer(lambda X: 2 * np.array(X)), Incremental())
+def doubling(kind=Incremental):
+    return make_pipeline(FunctionTransformer(lambda X: 2 * np.array(X)), kind())
 
 
 def test_each_test_is_scored_once():
@@ -91,9 +91,10 @@ def test_each_test_is_scored_once():
 
 @pytest.mark.parametrize("talker", ["zed", 7])
 @pytest.mark.parametrize(
-    ("make", "scale"), [(Incremental, 1), (Enrolling, 1), (doubling, 2)]
+    ("make", "scale"),
+    [(Incremental, 1), (Pairing, 1), (doubling, 2), (lambda: doubling(Pairing), 2)],
 )
-def test_recordings_are_enrolled_on_a_copy(make, scale, talker):
+def test_recordings_are_paired_or_enrolled_on_a_copy(make, scale, talker):
     estimator = make().fit([1], [talker])
     trials = [("b", "c"), (talker, "c"), ("a", "b"), ("b", "a")]
     scores = score_trials(estimator, trials, {"a": 10, "b": 200, "c": 3000})
