@@ -1,190 +1,115 @@
-"""Measure TalkerVerifier on the open-set protocol, and print the manual's tables.
+"""Measure TalkerVerifier and the other methods, and print docs/accuracy.rst's tables.
 
-    python benchmarks/accuracy.py ../shared/corpora
+    python benchmarks/accuracy.py CORPORA [section ...] [--network FILE]
 
-The enrolled talkers are dealt into two halves. Each half is fitted with the background
-talkers, and the other half's test speech makes the impostor trials, so the verifier
-has never heard its impostors. The trials of both halves are pooled.
+CORPORA is a folder of corpora, each with a manifest.csv that gives roles:
+
+    section       needs                               measures
+    scores        digits, fsdd, sentences, calls,     EERs on the open-set protocol
+                  and pool for the i-vectors
+    decisions     digits, sentences, calls            verify, for talkers given to fit
+    away          those four, and the folder sounds   verify, away from the training
+    matched       digits, sentences, calls            the same, with matched training
+    odd           sentences, and the folder sounds    one odd talker given to fit
+    enrollments   those four                          which enrollments are refused
+    ablation      those four                          the recipe without each part
+
+    python benchmarks/accuracy.py MANIFEST [section ...]
+
+runs them on any one corpus whose rows have the roles enroll, test and background.
+Without a network, its columns are left out.
 """
 
 import argparse
-import time
-from collections import defaultdict
-from copy import deepcopy
+import tempfile
 from pathlib import Path
 
-import numpy as np
-import soxr
-from scipy.signal import butter, sosfilt
-from sklearn.pipeline import make_pipeline
+from protocols import open_set
+from protocols.away import away, trained_on
+from protocols.common import Remembered, background_of
+from protocols.conditions import conditions
 
 import sklearn_talker as st
 from sklearn_talker.datasets import load_corpus
 
-
-def halves(corpus):
-    """Yield each half of the talkers, the other half, and the rows to fit on."""
-    talkers = sorted(set(corpus.target[corpus.role == "enroll"]))
-    for half, others in [(talkers[::2], talkers[1::2]), (talkers[1::2], talkers[::2])]:
-        enrolled = (corpus.role == "enroll") & np.isin(corpus.target, half)
-        yield half, others, enrolled | (corpus.role == "background")
+SECTIONS = "scores", "decisions", "away", "matched", "odd", "enrollments", "ablation"
+NAMES = "digits", "fsdd", "sentences", "calls"
 
 
-def background_of(corpus):
-    return sorted(set(corpus.target[corpus.role == "background"]))
-
-
-def enrollment(corpus, talker):
-    return corpus.data[(corpus.role == "enroll") & (corpus.target == talker)]
-
-
-def held_out(corpus):
-    return corpus.data[corpus.role == "test"], corpus.target[corpus.role == "test"]
-
-
-def open_set_trials(system, X, y, strangers, per_trial=1):
-    """Return true claims and strangers' claims: labels, scores, and who they join."""
-    trials = st.trials_from_scores(
-        system.score_samples(X),
-        y,
-        system.classes_,
-        utterances_per_trial=per_trial,
-        return_talkers=True,
-    )
-    is_target, _, _, speakers = trials
-    return [column[is_target | np.isin(speakers, strangers)] for column in trials]
-
-
-def decisions(verifier, X, y, talkers, strangers):
-    """Return whether each true claim, and each stranger's claim, was accepted."""
-    own, strange = np.isin(y, talkers), X[np.isin(y, strangers)]
-    # Each stranger's recording claims five talkers in turn.
-    claimed = np.resize(talkers, len(strange))
-    false = [verifier.verify(strange, np.roll(claimed, shift)) for shift in range(5)]
-    return verifier.verify(X[own], y[own]), np.concatenate(false)
-
-
-def misprompted(X, lexicon):
-    """Give each one-word recording a wrong word, going round the lexicon."""
-    wrong = ([word for word in lexicon if word != u.transcript] for u in X)
-    return [
-        st.Utterance(
-            u.data, sample_rate=u.sample_rate, transcript=words[i % len(words)]
+def run(section, corpora, folder, network, arguments):
+    matched = {name: c for name, c in corpora.items() if len(background_of(c)) >= 6}
+    source = matched.get("sentences") or next(iter(matched.values()), None)
+    if source is None and section not in ("scores", "ablation"):
+        raise SystemExit(
+            f"The section {section} needs 6 talkers of the role background."
         )
-        for i, (u, words) in enumerate(zip(X, wrong, strict=True))
-    ]
+    if section == "scores":
+        pool = load_corpus(folder / "pool") if (folder / "pool").is_dir() else None
+        fitters = open_set.systems(network, pool)
+        open_set.error_rates(corpora, chosen(fitters, arguments.only))
+    elif section == "ablation":
+        open_set.error_rates(corpora, chosen(open_set.ablations(), arguments.only))
+    elif section == "decisions":
+        open_set.decisions(matched)
+    elif section == "odd":
+        open_set.odd_talkers(source, conditions(folder / "sounds"))
+    elif section == "matched":
+        for name, corpus in matched.items():
+            away(f"Fitted on {name}", trained_on(corpus), {name: corpus}, {})
+    else:
+        makers = {"Recipe": lambda: trained_on(source)}
+        if network:
+            makers["CAM++"] = lambda: st.TalkerVerifier(embedding=network)
+            makers["Both"] = lambda: trained_on(source, embedding=network)
+        if arguments.saved:
+            makers["Saved"] = lambda: st.TalkerVerifier.load(arguments.saved)
+        verifiers = {
+            name: make() for name, make in chosen(makers, arguments.only).items()
+        }
+        if section == "enrollments":
+            return open_set.enrollments(verifiers, corpora)
+        for name, verifier in verifiers.items():
+            away(name, verifier, corpora, conditions(folder / "sounds"))
 
 
-def narrowed(X):
-    return np.array(
-        [u.with_data(soxr.resample(u.data, u.sample_rate, 8000), 8000) for u in X]
-    )
-
-
-def telephoned(X):
-    line = butter(4, (300, 3400), "bandpass", fs=8000, output="sos")
-    return np.array([u.with_data(sosfilt(line, u.data)) for u in narrowed(X)])
-
-
-def measure(name, corpus, tests, lexicon, results):
-    """Add a corpus's trials and decisions to `results`. The first test is the short."""
-    background = background_of(corpus)
-    X, y, _ = next(iter(tests.values()))
-    verifier = st.TalkerVerifier(
-        lexicon=lexicon, background_talkers=background, n_jobs=-1
-    )
-    is_background = corpus.role == "background"
-    empty = deepcopy(verifier).fit(
-        corpus.data[is_background], corpus.target[is_background]
-    )
-    for half, strangers, rows in halves(corpus):
-        start = time.perf_counter()
-        verifier.fit(corpus.data[rows], corpus.target[rows])
-        print(f"{name}: fitted in {time.perf_counter() - start:.0f} s", flush=True)
-        for length, (X_test, y_test, per_trial) in tests.items():
-            row = f"{name}, {length}"
-            results["trials"][row].append(
-                open_set_trials(verifier, X_test, y_test, strangers, per_trial)
-            )
-            if per_trial == 1:
-                results["decisions"][row].append(
-                    decisions(verifier, X_test, y_test, half, strangers)
-                )
-        late, brief = deepcopy(empty), deepcopy(empty)  # fitted on the background alone
-        for talker in half:
-            late.enroll(enrollment(corpus, talker), talker)
-            brief.enroll(enrollment(corpus, talker)[:1], talker)
-        short = f"{name}, {next(iter(tests))}"
-        for case, system, claims in [
-            ("claims at 8 kHz", verifier, narrowed(X)),
-            ("claims by telephone", verifier, telephoned(X)),
-            ("added by enroll", late, X),
-            ("from one recording", brief, X),
-        ]:
-            results["decisions"][f"{short}, {case}"].append(
-                decisions(system, claims, y, half, strangers)
-            )
-        own, names = np.isin(y, half), verifier.identify(X)
-        results["decisions"][f"{short}, identify"].append(
-            (names[own] == y[own], np.isin(names[~own], half))
-        )
-        if lexicon:
-            results["decisions"][f"{short}, right talker with a wrong word"].append(
-                (
-                    verifier.verify(X[own], y[own]),
-                    verifier.verify(misprompted(X[own], lexicon), y[own]),
-                )
-            )
-
-
-def prompted_phones(corpus, results):
-    """Adapt shared phone units to each talker, and prompt them with new sentences."""
-    X, y = held_out(corpus)
-    model = st.SubwordHMM("phone", n_mixtures=4, lexicon=corpus.lexicon, tol=0.05)
-    model.set_params(text_dependent=True)
-    front_end = make_pipeline(st.MFCC(), st.CepstralNormalizer(), st.Deltas())
-    frames, tests = front_end.fit_transform(corpus.data), front_end.transform(X)
-    for _, strangers, rows in halves(corpus):
-        classifier = st.VerificationClassifier(
-            model, background_talkers=background_of(corpus), n_jobs=-1
-        ).fit(frames[rows], corpus.target[rows])
-        results["trials"]["sentences, whole files, adapted phone units"].append(
-            open_set_trials(classifier, tests, y, strangers)
-        )
-
-
-def pooled(parts):
-    return [np.concatenate(column) for column in zip(*parts, strict=True)]
+def chosen(named, names):
+    return {name: value for name, value in named.items() if not names or name in names}
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("corpora", type=Path, help="holds digits/ and sentences/")
-    folder = parser.parse_args().corpora
-    results = {"trials": defaultdict(list), "decisions": defaultdict(list)}
-
-    digits = load_corpus(folder / "digits")
-    tests = {"1 digit": (*held_out(digits), 1), "7 digits": (*held_out(digits), 7)}
-    measure("digits", digits, tests, digits.lexicon, results)
-    sentences = load_corpus(folder / "sentences")
-    X, y = held_out(sentences)
-    tests = {f"{n} s": (*st.cut_utterances(X, y, n), 1) for n in (1, 5)}
-    measure("sentences", sentences, tests | {"whole files": (X, y, 1)}, None, results)
-    prompted_phones(sentences, results)
-
-    print(f"\n{'Trials':48}EER %  95% interval  Cllr  min Cllr")
-    for row, parts in results["trials"].items():
-        is_target, scores, claimed, speakers = pooled(parts)
-        low, high = st.eer_confidence_interval(is_target, scores, claimed, speakers)
-        print(
-            f"{row:48}{100 * st.equal_error_rate(is_target, scores):5.2f}"
-            f"{100 * low:7.1f} to {100 * high:3.1f}"
-            f"{st.cllr(is_target, scores):7.2f}{st.min_cllr(is_target, scores):10.2f}"
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("corpora", type=Path, help="a folder of corpora, or a manifest")
+    parser.add_argument("sections", nargs="*", help="by default, all")
+    parser.add_argument(
+        "--network", type=Path, help="by default ../models/campplus.onnx from CORPORA"
+    )
+    parser.add_argument("--saved", type=Path, help="a saved verifier, to add to away")
+    parser.add_argument(
+        "--only", nargs="+", help="the systems to run, as the tables name them"
+    )
+    parser.add_argument(
+        "--cache", type=Path, help="a folder to keep the network's vectors in"
+    )
+    arguments = parser.parse_args()
+    if unknown := set(arguments.sections) - set(SECTIONS):
+        parser.error(f"no section is named {', '.join(sorted(unknown))}")
+    folder = arguments.corpora
+    paths = {name: folder / name for name in NAMES if (folder / name).is_dir()}
+    corpora = {
+        name: load_corpus(path)
+        for name, path in (paths or {folder.stem: folder}).items()
+    }
+    if any(corpus.role is None for corpus in corpora.values()):
+        parser.error("a manifest must give each recording a role")
+    model = arguments.network or folder / "../models/campplus.onnx"
+    with tempfile.TemporaryDirectory() as scratch:
+        network = (
+            Remembered(model, arguments.cache or scratch) if model.exists() else None
         )
-    print(f"\n{'Claims':52}False accepts %  False rejects %")
-    for row, parts in results["decisions"].items():
-        true, false = pooled(parts)
-        print(f"{row:52}{100 * false.mean():15.1f}{100 * (1 - true.mean()):17.1f}")
+        for section in arguments.sections or SECTIONS:
+            run(section, corpora, folder, network, arguments)
 
 
 if __name__ == "__main__":

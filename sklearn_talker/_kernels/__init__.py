@@ -5,7 +5,7 @@ from ._forward_backward import forward_backward
 from ._gaussian import Gaussians, likeliest_gaussians, log_emissions, soft_moments
 from ._lbg import distortions, hard_moments, lbg, lbg_by_state, nearest
 from ._lpc import autocorrelate, cepstra, levinson
-from ._products import inner_products
+from ._products import discount, inner_products
 from ._segmentation import segment
 from ._signal import block_variances, cut_frames, filter_bank_cepstra, slopes
 from ._tiles import center
@@ -20,6 +20,7 @@ __all__ = [
     "center",
     "cepstra",
     "cut_frames",
+    "discount",
     "distortions",
     "filter_bank_cepstra",
     "forward_backward",

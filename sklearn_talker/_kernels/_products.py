@@ -18,3 +18,17 @@ def inner_products(left: np.ndarray, right: np.ndarray) -> np.ndarray:
                     total += row[k] * other[k]
                 out[i, j] = total
     return out
+
+
+@kernel
+def discount(
+    rows: np.ndarray, directions: np.ndarray, shares: np.ndarray
+) -> np.ndarray:
+    """Return ``rows - (rows @ directions.T * shares) @ directions``."""
+    amounts, out = inner_products(rows, directions) * shares, rows.copy()
+    for i in range(len(rows)):
+        for j in range(len(directions)):
+            row, direction, amount = out[i], directions[j], amounts[i, j]
+            for k in range(len(row)):
+                row[k] -= amount * direction[k]
+    return out

@@ -8,7 +8,7 @@ import numpy as np
 from .._core import thread_map
 from ..features import is_speech
 from ._evidence import Claims
-from ._recordings import Recording, Recordings, speech_of
+from ._recordings import Recording, Recordings, audio_of, speech_of
 from ._state import Evidence, State, claims_of
 
 Columns = dict[str, np.ndarray]
@@ -98,7 +98,7 @@ def identify(state: State, block: list[Recording], rate: float) -> np.ndarray:
 def _reasons(state: State, block: list[Recording], is_high: np.ndarray) -> np.ndarray:
     speech = speech_of(block)
     reasons = np.where(is_high, "accepted", "other voice").astype(object)
-    reasons[~is_speech(speech)] = "no speech"
+    reasons[~is_speech(audio_of(block))] = "no speech"
     rows = np.flatnonzero(reasons == "accepted")
     if state.words is not None and len(rows):
         reasons[rows[~state.words.passes([speech[row] for row in rows])]] = (

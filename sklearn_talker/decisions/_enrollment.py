@@ -1,41 +1,47 @@
 """What an enrollment must be: speech, enough of it, and of one person."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import compress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..features import is_speech, seconds_of
+from .._core import Utterance, thread_map
+from ..features import evenly, excerpt, is_speech, seconds_of
 from ._recordings import Recording, Recordings, audio_of, speech_of
 from ._state import State
+from ._system import System
+from ._voices import is_narrow
 
 #: One word is less, and too little to recognise anyone by.
 MIN_SECONDS = 1.2
 
-_COMPARED_SECONDS = 30
-_LEAST_GROUP = 2.5  # seconds; less may stand apart by its words alone
+_COMPARED_SECONDS = 24
+_PIECE_SECONDS = 2
 
-#: One person's recordings on two days keep more than this share of their likeness.
-_NETWORK_LIKENESS, _TRAINED_LIKENESS = 0.45, 0.2
+#: One person's speech on two days keeps more than this share of its likeness on one
+#: day: with supervectors, with them on phone lines, and with a network.
+_LIKENESS, _CALL_LIKENESS, _NETWORK_LIKENESS = 0.28, 0.12, 0.58
 
 
 def with_speech(recordings: Sequence[Recording]) -> list[Recording]:
     """Drop recordings without speech, since a stranger could match their noise."""
     if not recordings:
         return []
-    return list(compress(recordings, is_speech(speech_of(recordings))))
+    return list(compress(recordings, is_speech(audio_of(recordings))))
 
 
-def check_amount(
-    talker: Any, recordings: Iterable[Recording], names: str, earlier: float = 0
-) -> None:
-    """Refuse a talker with no new speech, or too little with their `earlier` seconds."""
+def check_amount(talker: Any, recordings: Iterable[Recording], names: str) -> None:
+    """Refuse a new talker whose recordings of speech are none, or too short."""
     seconds = sum(seconds_of([recording.speech])[0] for recording in recordings)
+    _check_seconds(talker, seconds, names, earlier=0)
+
+
+def _check_seconds(talker: Any, seconds: float, names: str, earlier: float) -> None:
     if not seconds:
         raise ValueError(
-            f"Cannot enroll {talker!r}: no speech was found in {names}, only silence, "
-            "noise, music or tones."
+            f"Cannot enroll {talker!r}: no speech was found in {names}, only "
+            "silence, noise, music or tones."
         )
     if earlier + seconds < MIN_SECONDS:
         raise ValueError(
@@ -67,61 +73,123 @@ def with_voice(
             state.adding(talker, is_enrolled=is_enrolled),
             len(state.voices.ids),
         )
-    sample: list[Recording] = []
-    system = state.systems[-1]
+    pieces: list[_Piece] = []
+    seconds = 0.0
     for block in filter(None, map(with_speech, recordings.blocks(rows))):
         state = state.hearing(row, block)
-        sample += system.sample(block, _COMPARED_SECONDS)
+        seconds += seconds_of(speech_of(block)).sum()
+        pieces += _sample(list(_pieces(block)))
     earlier = 0 if known is None else before.voices.seconds[known]
-    check_amount(talker, sample, recordings.names(rows), earlier)
-    _check_one_person(
-        before, talker, known, system.sample(sample, _COMPARED_SECONDS), recordings
-    )
+    _check_seconds(talker, seconds, recordings.names(rows), earlier)
+    # Only cosines are known to keep their scale from one talker to the next.
+    if len(pieces) > 1 and (state.network or state.systems[0].prior.half_seconds):
+        among = _check_one_person(before, talker, known, _sample(pieces), recordings)
+        state = _with_self_score(state, row, among)
     return state
+
+
+def with_self_scores(state: State, talkers: Mapping[int, Sequence[Recording]]) -> State:
+    """Return the state once the voices in those rows are compared with themselves."""
+    if not _uses_self_scores(state):
+        return state
+    system = state.systems[0].emptied()
+
+    def measure(recordings: Sequence[Recording]) -> np.ndarray:
+        pieces = _sample(list(_pieces(recordings)))
+        return _compare(system, pieces)[0] if pieces else np.empty((0, 0))
+
+    for row, among in zip(talkers, thread_map(measure, talkers.values()), strict=True):
+        state = _with_self_score(state, row, among)
+    return state
+
+
+def _uses_self_scores(state: State) -> bool:
+    return state.network is None and state.systems[0].prior.half_seconds > 0
+
+
+def _with_self_score(state: State, row: int, among: np.ndarray) -> State:
+    if len(among) < 3 or not _uses_self_scores(state):
+        return state
+    # The highest, since one telling place among their recordings is enough to do harm.
+    scores = state.voices.self_score.copy()
+    scores[row] = max(scores[row], _within(among, np.ones(len(among), bool)))
+    return state._replace(voices=state.voices._replace(self_score=scores))
+
+
+class _Piece(NamedTuple):
+    """About `_PIECE_SECONDS` of speech, and the rows of `X` that it is from."""
+
+    speech: Utterance
+    rows: list[int]
+
+
+def _pieces(block: Sequence[Recording]) -> Iterator[_Piece]:
+    """Cut long recordings and join short ones, since one word is like no other."""
+    parts: list[Utterance] = []
+    rows: list[int] = []
+    for recording in block:
+        for part in excerpt([recording.speech], np.inf, _PIECE_SECONDS):
+            if parts and part.sample_rate != parts[0].sample_rate:
+                parts, rows = [], []
+            parts, rows = [*parts, part], [*rows, recording.row]
+            if seconds_of(parts).sum() >= 0.7 * _PIECE_SECONDS:
+                yield _Piece(part.with_data(np.hstack([p.data for p in parts])), rows)
+                parts, rows = [], []
+
+
+def _sample(pieces: list[_Piece]) -> list[_Piece]:
+    speech = [piece.speech for piece in pieces]
+    return [pieces[i] for i in evenly(speech, _COMPARED_SECONDS)] if pieces else []
 
 
 def _check_one_person(
     state: State,
     talker: Any,
     known: int | None,
-    sample: list[Recording],
+    pieces: list[_Piece],
     recordings: Recordings,
-) -> None:
-    if len(sample) < 2:
-        return
-    system = state.systems[-1]
-    least = _TRAINED_LIKENESS if state.network is None else _NETWORK_LIKENESS
-    among, with_voices = (system.emptied() if known is None else system).compare(
-        audio_of(sample)
+) -> np.ndarray:
+    """Refuse the pieces of two people, or else return their scores with each other."""
+    system, speech = state.systems[-1], [piece.speech for piece in pieces]
+    among, with_voices = _compare(system.emptied() if known is None else system, pieces)
+    is_call = is_narrow(speech).any() or (
+        known is not None and state.voices.is_narrow[known]
     )
-    seconds = seconds_of(speech_of(sample))
-    clarity = system.prior.clarity(seconds)
-    among = (among + among.T) / 2 / np.outer(clarity, clarity)
-    rows = np.array([recording.row for recording in sample])
-    likeness, is_first = least_alike_groups(among, seconds)
+    least = (
+        _NETWORK_LIKENESS if state.network else _CALL_LIKENESS if is_call else _LIKENESS
+    )
+
+    def names(mask: Iterable[Any]) -> str:
+        return recordings.names(row for p in compress(pieces, mask) for row in p.rows)
+
+    likeness, is_first = _least_alike_groups(among)
     if likeness < least:
         raise ValueError(
-            f"Cannot enroll {talker!r}: the recordings hold different people. One voice "
-            f"is in {recordings.names(rows[is_first].tolist())}, and another in "
-            f"{recordings.names(rows[~is_first].tolist())}."
+            f"Cannot enroll {talker!r}: the recordings hold different people. One "
+            f"voice is in {names(is_first)}, and another in {names(~is_first)}."
         )
-    if known is None or seconds.sum() < _LEAST_GROUP:
-        return
-    with_own = (
-        with_voices[:, known]
-        / clarity
-        / system.prior.clarity(state.voices.seconds[known])
-    )
-    if with_own.mean() < least * _within(among, np.ones(len(rows), bool)):
-        raise ValueError(
-            f"Cannot add to {talker!r}: {recordings.names(rows.tolist())} and their "
-            "voiceprint hold different people. To replace it, forget them first."
+    if known is not None:
+        likeness = with_voices[:, known].mean() / system.prior.clarity(
+            state.voices.seconds[known]
         )
+        everything = np.ones(len(pieces), bool)
+        if likeness < least * _within(among, everything):
+            raise ValueError(
+                f"Cannot add to {talker!r}: their voiceprint and {names(everything)} "
+                "hold different people. To replace it, forget them first."
+            )
+    return among
 
 
-def least_alike_groups(
-    among: np.ndarray, seconds: np.ndarray
-) -> tuple[float, np.ndarray]:
+def _compare(system: System, pieces: list[_Piece]) -> tuple[np.ndarray, np.ndarray]:
+    """Score pieces with each other and with the voices, as if they were long."""
+    speech = [piece.speech for piece in pieces]
+    among, with_voices = system.compare(speech)
+    clarity = system.prior.clarity(seconds_of(speech))[:, None]
+    return (among + among.T) / 2 / clarity / clarity.T, with_voices / clarity
+
+
+def _least_alike_groups(among: np.ndarray) -> tuple[float, np.ndarray]:
     """Split pieces in two by their mutual scores, as two people's would fall.
 
     Returns the mean score between the groups over that within them, and one's mask.
@@ -133,10 +201,7 @@ def least_alike_groups(
     for size in range(2, len(among) - 1):
         is_first = np.isin(np.arange(len(among)), order[:size])
         within = min(_within(among, is_first), _within(among, ~is_first))
-        is_enough = (
-            min(seconds[is_first].sum(), seconds[~is_first].sum()) >= _LEAST_GROUP
-        )
-        if is_enough and within > 0:
+        if within > 0:
             likeness = among[np.ix_(is_first, ~is_first)].mean() / within
             best = min(best, (likeness, is_first), key=lambda split: split[0])
     return best

@@ -16,11 +16,16 @@ from ._voices import Voices
 #: The evidence that 1% of strangers reach.
 ONE_PERCENT = np.log(99)
 
-_PER_DEVIATION = 1.6  # 1.81 would match a normal variance; voices have heavier tails
-_RANK = 4  # of the reference: below a talker's aliases, above voices from elsewhere
+_PER_DEVIATION = 1.7  # 1.81 would match a normal variance; voices have heavier tails
+_RANK = 6  # of the reference: below a talker's aliases, above voices from elsewhere
 _MOST_NEIGHBOURS = 40  # counted, so that a crowd of doubtful ones cannot lower the bar
 _PRIOR_VOICES = 8  # for which the usual spread counts
-_LEAST_SHARE = 0.6  # of the usual spread, in a claim whose words outweigh its voice
+_LEAST_CLARITY = 0.8
+
+# The line over every corpus and condition, of supervectors' worst against self-scores.
+_BAR_AT_NO_SELF_SCORE, _BAR_PER_SELF_SCORE = 0.18, 0.6
+
+_LEAST_SHARE = 0.55  # of the usual spread, in a claim whose words outweigh its voice
 
 
 class Prior(NamedTuple):
@@ -47,12 +52,7 @@ def worst_case_evidence(
     scores: np.ndarray, claims: Claims, talkers: Voices, prior: Prior
 ) -> np.ndarray:
     """Judge (n_claims, n_talkers) scores as if the surroundings helped all they can."""
-    clarity = prior.clarity(claims.seconds)[:, None]
-    is_damaged = (
-        claims.is_narrow[:, None] | talkers.is_narrow | is_clipped(talkers.traits)
-    )
-    bar = clarity * np.where(is_damaged, prior.worst_if_damaged, prior.worst)
-    margin = scores / prior.clarity(talkers.seconds) - bar
+    margin = _clear(scores, talkers, prior) - _worst_bar(claims, talkers, prior)
     return ONE_PERCENT + _PER_DEVIATION * margin / _usual_spread(claims, prior)
 
 
@@ -70,7 +70,7 @@ def local_evidence(
     This is an adaptive T-norm. It takes its level from the best scores of all voices,
     so that one from elsewhere, which scores low, cannot pull the level down.
     """
-    others = all_scores / prior.clarity(voices.seconds)
+    others = _without_aliases(all_scores, claims, voices, prior)
     weights = neighbours.trained + neighbours.later
     counts = np.maximum(weights.sum(axis=1), 1)
     n = np.minimum(counts, _MOST_NEIGHBOURS)
@@ -81,7 +81,12 @@ def local_evidence(
     # The claim's true talker may be among the others, and is no sign of the spread.
     second = np.sort(others, axis=1)[:, -min(2, len(voices.ids)), None]
     local = np.minimum(others[:, neighbours.candidates], second + 2 * usual)
-    squares = counts * cohort_moments(local, weights)[1] + _PRIOR_VOICES * usual**2
+    # Nor is a score far below the rest, as likelihood ratios often are.
+    floor = second - 5 * usual
+    squares = (
+        counts * cohort_moments(np.maximum(local, floor), weights)[1]
+        + _PRIOR_VOICES * usual**2
+    )
     scale = np.sqrt(squares / (counts - 1 + _PRIOR_VOICES)) / _PER_DEVIATION
 
     level = reference - scale * np.log((n + 1 - rank) / rank)
@@ -90,8 +95,43 @@ def local_evidence(
     level = np.maximum(
         level, cohort_moments(local, neighbours.later)[0], where=is_mixed, out=level
     )
-    margin = scores / prior.clarity(talkers.seconds) - level
+    # A talker who is more like themself than their neighbours are may owe it to a hum.
+    theirs = voices.self_score[None, neighbours.candidates]
+    typical = cohort_moments(theirs, weights * (theirs > 0))[0]
+    excess = np.maximum(talkers.self_score - typical, 0) * (typical > 0)
+    level += _BAR_PER_SELF_SCORE * excess * prior.clarity(claims.seconds)[:, None]
+    margin = _clear(scores, talkers, prior) - level
     return margin / scale / np.sqrt(1 + 1 / n)
+
+
+def _worst_bar(claims: Claims, talkers: Voices, prior: Prior) -> np.ndarray:
+    is_damaged = talkers.is_narrow | is_clipped(talkers.traits)
+    bar = np.where(
+        claims.is_narrow[:, None] | is_damaged, prior.worst_if_damaged, prior.worst
+    )
+    # A place that raises strangers' scores raises the talker's own with it.
+    own_bar = _BAR_AT_NO_SELF_SCORE + _BAR_PER_SELF_SCORE * talkers.self_score
+    bar = np.minimum(bar, np.where(talkers.self_score > 0, own_bar, np.inf))
+    return bar * prior.clarity(claims.seconds)[:, None]
+
+
+def _clear(scores: np.ndarray, talkers: Voices, prior: Prior) -> np.ndarray:
+    """Scale scores up to what ample enrollment would give, short of magnifying noise."""
+    return scores / np.maximum(prior.clarity(talkers.seconds), _LEAST_CLARITY)
+
+
+def _without_aliases(
+    scores: np.ndarray, claims: Claims, voices: Voices, prior: Prior
+) -> np.ndarray:
+    """Give a stranger's score to the one or two voices that are clearly the claim's."""
+    cleared, bar = (
+        scores / prior.clarity(voices.seconds),
+        _worst_bar(claims, voices, prior),
+    )
+    is_own = _clear(scores, voices, prior) > bar
+    is_own &= is_own.sum(axis=1, keepdims=True) <= 2
+    level = bar - ONE_PERCENT / _PER_DEVIATION * _usual_spread(claims, prior)
+    return np.where(is_own, level, cleared)
 
 
 def _usual_spread(claims: Claims, prior: Prior) -> np.ndarray:

@@ -4,7 +4,7 @@ Distances are in the spreads of `_surroundings`: about 2 within one corpus, and 
 between it and the same speech with music, hum, a room or clipping.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,18 +14,19 @@ from ._voices import Voices
 #: More voices than this are sampled, so that work does not grow as their square.
 MAX_CANDIDATES = 256
 
+_USUAL_DISTANCE = 2.0
+_MOST_VARIETY = 2.5
 _REACH = 7  # beyond which a voice is from somewhere else
-_SAME_VOICE = 1.5  # within which two are one person's recordings, and count once
-_KINSHIP_SPREAD = 0.1
+_SAME_VOICE = 1.3  # within which two are one person's recordings, and count once
+_KINSHIP_SPREAD = 0.055
 
 # Each pair runs from no doubt to full doubt.
-_FROM_TRAINING = 2.2, 3.8
-_FROM_LATER_VOICES = 2.5, 4.2  # who came by the same door, and so more likely together
-_WITHIN_TRAINING = 3.2, 5.0  # which was given as one corpus
-_KINSHIP = 0.92, 0.72
+_FROM_TRAINING = 2.2, 3.5
+_FROM_LATER_VOICES = 2.5, 3.7  # who came by the same door, and so more likely together
+_KINSHIP = 0.95, 0.76
 
 #: A faint hum or a fixed phrase raises strangers' scores, and leaves no trace here.
-_LEAST_DOUBT = 0.08
+_LEAST_DOUBT = 0.1
 
 
 class Neighbours(NamedTuple):
@@ -45,36 +46,48 @@ def neighbours_of(talkers: Voices, voices: Voices) -> Neighbours:
     rows = np.linspace(0, n_voices - 1, min(n_voices, MAX_CANDIDATES)).astype(int)
     others = voices.take(rows)
     own, theirs = _positions(talkers), _positions(others)
-    gaps = [distance(position - theirs) for position in own]
-    is_near = np.reshape(gaps, (len(own), len(rows))) < _REACH
-    is_near &= talkers.ids[:, None] != others.ids
+    gaps = np.reshape([distance(p - theirs) for p in own], (len(own), len(rows)))
+    is_other = talkers.ids[:, None] != others.ids
 
-    def doubt_among(group: np.ndarray, scale: tuple[float, float]) -> np.ndarray:
+    def doubt_among(group: np.ndarray, scale: Any) -> np.ndarray:
         # A few voices always lie near by chance, but their mean does not.
         counts = group.sum(axis=1)
         means = group @ theirs / np.maximum(counts, 1)[:, None]
         return np.where(counts > 0, _ramp(distance(own - means), *scale), 1)
 
-    trained, later = is_near & others.is_trained, is_near & ~others.is_trained
-    of_trained = np.where(
-        talkers.is_trained,
-        doubt_among(trained, _WITHIN_TRAINING),
-        doubt_among(trained, _FROM_TRAINING),
+    variety = _variety(theirs[others.is_trained])
+    trained = is_other & others.is_trained & (gaps < variety * _REACH)
+    of_trained = np.maximum(
+        doubt_among(trained, variety * np.array(_FROM_TRAINING)),
+        _ramp(talkers.kinship, *_KINSHIP),
     )
-    of_trained = np.maximum(of_trained, _ramp(talkers.kinship, *_KINSHIP))
+    trained &= (of_trained < 1)[:, None]
+    # However odd a talker of the training is, the others still rank their claims.
+    is_odd = talkers.is_trained & ~trained.any(axis=1)
+    trained[is_odd] = is_other[is_odd] & others.is_trained
+
+    later = is_other & ~others.is_trained & (gaps < _REACH)
     of_later = doubt_among(later, _FROM_LATER_VOICES)
+    later &= (of_later < 1)[:, None]
+    n_alike = np.ones(len(rows))
+    for column in np.flatnonzero(later.any(axis=0)):
+        n_alike[column] = np.sum(distance(theirs[column] - theirs) < _SAME_VOICE)
+
     least = _LEAST_DOUBT * ~talkers.is_trained
-    weights, used = np.zeros(len(rows)), later.any(axis=0)
-    weights[used] = [
-        1 / np.sum(distance(p - theirs) < _SAME_VOICE) for p in theirs[used]
-    ]
-    weights[others.is_trained] = 1  # the labels of `fit` are trusted
-    return Neighbours(
-        rows,
-        weights * (trained & (of_trained < 1)[:, None]),
-        weights * (later & (of_later < 1)[:, None]),
-        np.maximum(np.minimum(of_trained, of_later), least),
-    )
+    doubt = np.maximum(np.minimum(of_trained, of_later), least)
+    return Neighbours(rows, trained.astype(float), later / n_alike, doubt)
+
+
+def _variety(training: np.ndarray) -> float:
+    """Return how much more varied than usual the training's surroundings are.
+
+    Only the training may widen the reach, or else so would voices from all over.
+    """
+    if len(training) < 3:
+        return 1
+    typical = np.median(distance(training - training.mean(axis=0)))
+    typical *= len(training) / (len(training) - 1)  # as if from the others' mean
+    return float(np.clip(typical / _USUAL_DISTANCE, 1, _MOST_VARIETY))
 
 
 def _positions(voices: Voices) -> np.ndarray:

@@ -11,21 +11,31 @@ from .._core import Utterance
 from ..datasets import make_talkers
 from ..embeddings import NeuralEmbedding
 from ..scoring import CosineClassifier, without_talkers
+from ._archive import digest
 from ._evidence import Prior
 from ._recordings import make_detector
 from ._state import State
 from ._system import System, parts_of
 
 #: Measured with CAM++, as ``docs/accuracy.rst`` describes.
-COSINE_PRIOR = Prior(spread=0.095, worst=0.73, worst_if_damaged=0.80, half_seconds=0.3)
+COSINE_PRIOR = Prior(spread=0.095, worst=0.745, worst_if_damaged=0.80, half_seconds=0.3)
 
 _PROBE_COSINE = 0.6  # a little more than CAM++ finds between the `_probes`
+
+#: Their rows, by each embedding's digest. Comparing pairs would redo them each time.
+_PROBED: dict[str, Any] = {}
 
 
 def network_system(embedding: Any) -> System:
     """Return a system with nobody in it, which scores embeddings by their cosine."""
     embedding = deepcopy(embedding)
-    rows, talkers = embedding.transform(list(_probes())), np.arange(len(_probes()))
+    key, talkers = (
+        digest(embedding, network_files(embedding)),
+        np.arange(len(_probes())),
+    )
+    if key not in _PROBED:
+        _PROBED[key] = embedding.transform(list(_probes()))
+    rows = _PROBED[key]
     cosine = CosineClassifier().fit(rows, talkers)
     mean = cosine.score_samples(rows)[talkers[:, None] != talkers].mean()
     steps = [
@@ -72,7 +82,7 @@ def check_network(state: State, embedding: Any) -> None:
 
 
 def _prior(probe_cosine: float) -> Prior:
-    """Raise the bar for an embedding that finds all voices alike, as uncentred ones do."""
+    """Raise the bar for an embedding that finds all voices alike, as if uncentred."""
     room = (1 - probe_cosine) / (1 - _PROBE_COSINE)
     if room >= 1:
         return COSINE_PRIOR

@@ -51,30 +51,40 @@ def make_recipe(
     >>> recipe = make_recipe().set_params(scorer__seconds=10, detector__threshold=40)
     >>> verifier = TalkerVerifier(estimator=recipe)
     """
-    shared: dict[str, Any] = {
-        "energy": True,
-        "noise_floor": 50,  # hides the faint detail that codecs change
+    floor = 50  # dB; it hides the faint detail that codecs change
+    front_ends = {
+        "mel": MFCC(25, 48, energy=True, noise_floor=floor),
+        "lpc": LPCCepstrum(
+            24,
+            order=24,
+            lifter=None,
+            frame_length=0.025,
+            preemphasis=0.97,
+            bandwidth=0.9,
+            noise_floor=floor,
+        ),
+        "harmonics": MFCC(
+            25,
+            40,
+            scale="linear",
+            high_frequency=800,
+            energy=True,
+            frame_length=0.05,
+            noise_floor=floor,
+            analysis_rate=2000,
+        ),
     }
-    mel = MFCC(25, 48, **shared)
-    lpc = LPCCepstrum(24, order=24, lifter=None, frame_length=0.025, preemphasis=0.97)
-    lpc.set_params(bandwidth=0.9, noise_floor=50)
-    harmonics = MFCC(25, 40, scale="linear", high_frequency=800, **shared)
-    harmonics.set_params(frame_length=0.05, analysis_rate=2000)
 
-    def view(front_end: Any, prior_seconds: float) -> Pipeline:
+    def view(front_end: Any) -> Pipeline:
         return make_pipeline(
             front_end,
-            CepstralNormalizer(prior_seconds=prior_seconds),
-            Deltas(suppress_energy=front_end is not lpc),
+            CepstralNormalizer(prior_seconds=0.3),
+            Deltas(suppress_energy=isinstance(front_end, MFCC)),
             SupervectorClassifier(Supervector(random_state=random_state)),
         )
 
     views = ScoreFusion(
-        [
-            ("mel", view(mel, 1)),
-            ("lpc", view(lpc, 1)),
-            ("harmonics", view(harmonics, 1)),
-        ],
+        [(name, view(front_end)) for name, front_end in front_ends.items()],
         weights=[1, 1, 1],
     )
     scorer = AugmentedClassifier(

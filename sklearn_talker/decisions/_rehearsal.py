@@ -11,7 +11,7 @@ from ..features import degrade, seconds_of
 from ..scoring import SupervectorClassifier, fit_log_ratio, scorers_in
 from ._evidence import Prior
 from ._recordings import Recording, audio_of, speech_of
-from ._state import State, claims_of
+from ._state import MIN_TALKERS, State, claims_of
 from ._system import System
 from ._voices import Voices
 
@@ -25,8 +25,9 @@ _SECONDS = 24  # of a held-out talker: half to enroll, and half to claim
 _PLACES = 4
 _HARSH_SNR = 5, 10
 
-#: The simulated places are like those that `degrade` trains on. Real ones do more harm.
-_REAL_PLACES = 1.25
+#: A fold has less training than the scorer, and its spread includes that between the
+#: sexes, which the adaptive T-norm takes out.
+_SPREAD_KEPT = 0.8
 
 Talker = Sequence[Recording]
 
@@ -102,9 +103,13 @@ def rehearse(
     # Every fit meets the same places, or else the bar would move with the seed.
     bars = thread_map(lambda place: _bar(folds, place), range(_PLACES))
     level = np.mean([fold.level() for fold in folds])
-    worst = float(level + max(_REAL_PLACES * (max(bars) - level), 3 * spread))
+    worst = float(max(*bars, level + 3 * spread))
+    if prior.half_seconds:  # few talkers may miss what many have shown of supervectors
+        worst = max(worst, prior.worst)
     prior = prior._replace(
-        spread=max(float(spread), 1e-6), worst=worst, worst_if_damaged=worst
+        spread=max(_SPREAD_KEPT * float(spread), 1e-6),
+        worst=worst,
+        worst_if_damaged=worst,
     )
     likeness = np.mean(np.concatenate([fold.likenesses() for fold in folds]))
 
@@ -120,13 +125,13 @@ def rehearse(
 
 
 def _bar(folds: Sequence["_Fold"], place: int) -> float:
-    """Return what nearly all strangers stay under, if they share the talker's place."""
+    """Return what 99% of strangers stay under, if they share the talker's place."""
     strangers = np.concatenate([fold.strangers_in(place) for fold in folds])
     return float(np.quantile(strangers, 0.99)) if len(strangers) else -np.inf
 
 
 class _Fold:
-    """A scorer trained on `known` talkers, with half of each `held` one's speech added."""
+    """A scorer trained on the `known`, and told half of each `held` talker's speech."""
 
     def __init__(
         self,
@@ -164,7 +169,10 @@ class _Fold:
 
     def variances(self) -> np.ndarray:
         """Return how much each claim's scores vary over the other voices."""
-        return self.scores.var(axis=1, where=~self.is_true, ddof=1)
+        others = self.scores[~self.is_true].reshape(len(self.scores), -1)
+        # Likelihood ratios have a long low tail, which says nothing of the high one.
+        rises = np.maximum(others - np.median(others, axis=1, keepdims=True), 0)
+        return np.minimum(others.var(axis=1, ddof=1), 2 * np.mean(rises**2, axis=1))
 
     def likenesses(self) -> np.ndarray:
         """Return how like the known talkers each held-out one is."""
@@ -188,12 +196,14 @@ class _Fold:
         scores = self.system.scores(
             degrade(audio_of(self.claims), snr=(15, 35), random_state=seed)
         )
-        state = State(self.voices, self.system._replace(prior=prior))
+        system = self.system._replace(prior=prior)
+        state = State(self.voices, system, n_training_talkers=MIN_TALKERS)
         held = slice(-len(self.held.ids), None)
         evidence = state.evidence(
             [scores[:, held]], [scores], claims_of(self.claims), self.held
         )
-        return evidence.local.ravel(), self.is_true[:, held].ravel()
+        # A few talkers without neighbours would flatten the slope.
+        return evidence.local.ravel().clip(min=-10), self.is_true[:, held].ravel()
 
     def _clear(self, scores: np.ndarray, voices: Voices) -> np.ndarray:
         clarity = self.system.prior.clarity

@@ -141,8 +141,10 @@ class State(NamedTuple):
         """Weigh each system's `scores` with `talkers`, given those with all voices."""
         # The last system is the network, if there is one. Surroundings sway it least.
         worst = worst_case_evidence(scores[-1], claims, talkers, self.systems[-1].prior)
+        if not self.can_decide:  # so few talkers would only add noise
+            return Evidence(worst, worst)
         neighbours = neighbours_of(talkers, self.voices)
-        is_alone = neighbours.doubt == 1
+        is_alone = ~(neighbours.trained + neighbours.later).any(axis=1)
         if is_alone.all():
             return Evidence(worst, worst)
         locals_ = [

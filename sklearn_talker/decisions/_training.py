@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Callable
 from functools import partial
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from tqdm import tqdm
 from .._core import object_array, rows_by_talker, thread_map
 from ..features import NARROW_RATE, evenly
 from ._archive import digest
-from ._enrollment import check_amount, with_speech
+from ._enrollment import check_amount, with_self_scores, with_speech
 from ._network import network_files, network_system
 from ._recordings import MIN_RATE, Recording, Recordings, audio_of, speech_of
 from ._rehearsal import rehearse, train, voices_of
@@ -22,6 +23,7 @@ from ._words import WordChecker, check_transcripts
 #: More talkers than this are enrolled, but do not train the scorer.
 MAX_TALKERS = 100
 
+_FEW = 10
 _SECONDS = 60  # of each talker in training; the rest is only enrolled
 
 
@@ -90,6 +92,10 @@ def train_state(
     progress.update()
 
     state = _with_training(state, scorer, talkers, voices, seed)
+    if state.can_decide:
+        # A few of the background show what is usual.
+        measured = voices.is_enrolled | (np.cumsum(~voices.is_enrolled) <= _FEW)
+        state = with_self_scores(state, dict(compress(enumerate(talkers), measured)))
     progress.update()
 
     for label in filter(is_enrolled.get, rows):

@@ -26,6 +26,7 @@ class Voices(NamedTuple):
     narrow_seconds: np.ndarray  # of which so many lack the treble
     traits: np.ndarray  # (n_voices, N_TRAITS): of their surroundings
     kinship: np.ndarray  # how like the training talkers they score; 1 is typical
+    self_score: np.ndarray  # of their pieces of speech with each other; 0 if unknown
     traced_seconds: np.ndarray  # which the traits average; version 1 traced none
 
     @classmethod
@@ -48,6 +49,7 @@ class Voices(NamedTuple):
             np.zeros(n),
             np.zeros((n, N_TRAITS), np.float32),
             np.ones(n),
+            np.zeros(n),
             np.zeros(n),
         )
 

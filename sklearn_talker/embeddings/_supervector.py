@@ -10,6 +10,7 @@ from sklearn.utils.extmath import randomized_svd
 from sklearn.utils.validation import check_is_fitted
 
 from .._core import POSITIVE, Batch, check_batch, check_labels, integer, number
+from .._kernels import discount
 from ._base import UBMEmbedding
 
 _MAX_EXAMPLES = 2000  # utterances that find the nuisance directions; more add nothing
@@ -138,10 +139,11 @@ class Supervector(ClassNamePrefixFeaturesOutMixin, UBMEmbedding):
         supervectors : ndarray of shape (n, n_gaussians * n_features)
             With the nuisance directions discounted.
         """
+        statistics = np.asarray(statistics, np.float32)
         counts, sums = statistics[..., 0], statistics[..., 1:]
         shifts = (sums - counts[..., None] * self.center_) / self._divisors(counts)
         rows, odds = shifts.reshape(len(shifts), self.center_.size), self._odds(counts)
-        return rows - (rows @ self.directions_.T * odds / (1 + odds)) @ self.directions_
+        return discount(rows, self.directions_, odds / (1 + odds))
 
     def unembed(self, supervectors: np.ndarray, counts: np.ndarray) -> np.ndarray:
         """Undo `embed`, so that a talker's statistics need not be kept as well.
@@ -158,8 +160,7 @@ class Supervector(ClassNamePrefixFeaturesOutMixin, UBMEmbedding):
         statistics : ndarray of shape (n, n_gaussians, 1 + n_features)
             Those that `embed` was given.
         """
-        nuisance = supervectors @ self.directions_.T * self._odds(counts)
-        rows = supervectors + nuisance @ self.directions_
+        rows = discount(supervectors, self.directions_, -self._odds(counts))
         sums = rows.reshape(len(rows), *self.center_.shape) * self._divisors(counts)
         return np.dstack([counts, sums + counts[..., None] * self.center_])
 

@@ -59,7 +59,7 @@ class AutoregressiveHMM(MarkovModel):
         Mixture weights.
     filters_ : ndarray of shape (n_states, n_mixtures, order + 1)
         Inverse filters ``[1, a1, ..., ap]``.
-    log_likelihood_curve_ : ndarray of shape (n_iter_,)
+    log_likelihood_curve_ : ndarray of shape (n_iterations,)
         The log-likelihood per training frame, before each update of `fit`.
     log_likelihood_ : float
         The last of those.

@@ -48,7 +48,7 @@ class DiscreteHMM(MarkovModel):
         Probabilities of moving from a row's state to a column's.
     emissionprob_ : ndarray of shape (n_states, n_codewords)
         Probability of each codeword in each state.
-    log_likelihood_curve_ : ndarray of shape (n_iter_,)
+    log_likelihood_curve_ : ndarray of shape (n_iterations,)
         The log-likelihood per training frame, before each update of `fit`.
     log_likelihood_ : float
         The last of those.

@@ -49,7 +49,7 @@ class ErgodicHMM(GaussianModel, MarkovModel):
         Means and variances.
     background_ : ErgodicHMM or None
         The model that `adapt` made this one from, or None after `fit`.
-    log_likelihood_curve_ : ndarray of shape (n_iter_,)
+    log_likelihood_curve_ : ndarray of shape (n_iterations,)
         The log-likelihood per training frame, before each update of `fit`.
     log_likelihood_ : float
         The last of those.

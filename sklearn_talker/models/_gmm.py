@@ -40,7 +40,7 @@ class GMM(GaussianModel):
         Means and variances.
     background_ : GMM or None
         The model that `adapt` made this one from, or None after `fit`.
-    log_likelihood_curve_ : ndarray of shape (n_iter_,)
+    log_likelihood_curve_ : ndarray of shape (n_iterations,)
         The log-likelihood per training frame, before each update of `fit`.
     log_likelihood_ : float
         The last of those.

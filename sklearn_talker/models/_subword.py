@@ -91,7 +91,7 @@ class SubwordHMM(GaussianModel):
         Probability of each unit at the start (row 0) and after each unit.
     background_ : SubwordHMM or None
         The model that `adapt` made this one from, or None after `fit`.
-    log_likelihood_curve_ : ndarray of shape (n_iter_,)
+    log_likelihood_curve_ : ndarray of shape (n_iterations,)
         The log-likelihood per training frame, before each update of `fit`.
     log_likelihood_ : float
         The last of those.

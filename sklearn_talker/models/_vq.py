@@ -30,7 +30,7 @@ class VQCodebook(TalkerModel):
     ----------
     codebook_ : ndarray of shape (n_codewords, n_features)
         The codewords.
-    distortion_curve_ : ndarray of shape (n_iter_,)
+    distortion_curve_ : ndarray of shape (n_iterations,)
         The mean squared distance of the training frames from their cells' means, at
         each Lloyd iteration of the final size.
     n_iter_ : int

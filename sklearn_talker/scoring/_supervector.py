@@ -17,6 +17,7 @@ from .._core import (
     having,
     is_among,
 )
+from .._kernels import inner_products
 from ..embeddings import Supervector
 from ._background import TALKERS, check_background
 from ._rows import RowScorer, make_room
@@ -147,11 +148,8 @@ class SupervectorClassifier(RowScorer):
         """
         check_is_fitted(self)
         rows = self.embedding_.transform(check_batch(self, X, reset=False, rows=True))
-        return (
-            np.asarray(rows)
-            @ self.supervectors_.T
-            / (self.norms_.astype(float) + 1e-30)
-        )
+        products = inner_products(np.ascontiguousarray(rows), self.supervectors_)
+        return products / (self.norms_.astype(float) + 1e-30)
 
     def _enroll(self, batch: Batch, y: np.ndarray) -> None:
         rows = np.flatnonzero(~is_among(y, self.background_talkers))

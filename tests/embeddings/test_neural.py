@@ -214,7 +214,9 @@ def test_a_missing_extra_is_named(module, monkeypatch, downloads):
 
 def test_the_package_imports_without_the_extra():
     hide = "import sys; sys.modules.update(onnxruntime=None, huggingface_hub=None)"
-    subprocess.run([sys.executable, "-c", f"{hide}; import sklearn_talker"], check=True)
+    subprocess.run(
+        [sys.executable, "-c", f"{hide}; from sklearn_talker import *"], check=True
+    )
 
 
 def test_a_real_network(shared):
