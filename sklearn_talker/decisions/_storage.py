@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 from filelock import FileLock
@@ -25,6 +26,9 @@ TALKER, TALKER_VERSION = "sklearn_talker.talker", 1
 
 _RECORDS = State, Voices, System, Prior, WordChecker
 _EXPORTED = [f for f in Voices._fields if f not in ("ids", "labels", "is_enrolled")]
+
+# Only the same object can be nested. filelock's own `is_singleton` hangs in 3.13.
+_LOCKS: WeakValueDictionary[Path, Any] = WeakValueDictionary()
 
 Saved = tuple[dict[str, Any], State]
 
@@ -68,8 +72,9 @@ def revision_of(file: Any) -> Revision | None:
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
     """Keep other threads and processes from saving `path`. One thread may nest this."""
+    path = path.resolve()
     path.parent.stat()  # or else the lock would make the folder
-    with FileLock(path.with_name(f".{path.name}.lock"), is_singleton=True):
+    with _LOCKS.setdefault(path, FileLock(path.with_name(f".{path.name}.lock"))):
         yield
 
 

@@ -42,9 +42,7 @@ def test_a_pair_is_the_weaker_of_its_two_claims(untrained, say):
         claims.append(untrained.enroll([first], 0).score_samples([second])[0, 0])
         untrained.forget(0)
     assert abs(claims[0] - claims[1]) > 0.01
-    assert untrained.score_pairs(pair[:1], pair[1:]) == pytest.approx(
-        min(claims), abs=1e-3
-    )
+    assert_allclose(untrained.score_pairs(pair, pair[::-1]), min(claims), atol=1e-3)
 
 
 def test_strangers_who_share_a_place_are_not_one_person(untrained, say):
