@@ -69,9 +69,8 @@ def test_any_scorer_gets_thresholds_enrollment_and_a_file(name, calls):
         each.enroll(X[:4], 7).enroll(X[4:7], 7).forget(0)
     assert loaded.classes_.tolist() == list(range(1, 8))
     scores = verifier.score_samples(X[7:])
-    assert (
-        scores[:, -1].mean() > loaded.score_samples(calls.claims[::2])[:, -1].mean() + 1
-    )
+    others = loaded.score_samples(calls.claims[::2])[:, -1]
+    assert scores[:, -1].mean() > others.mean() + others.std()
     assert_allclose(loaded.score_samples(X[7:]), scores, atol=1e-9)
     assert_allclose(np.linalg.norm(loaded.transform(X[:2]), axis=1), 1, atol=1e-5)
     assert np.isfinite(loaded.score_pairs(X[:2], calls.claims[:2])).all()
