@@ -16,7 +16,7 @@ import tempfile
 import time
 import tracemalloc
 import warnings
-from copy import deepcopy
+from copy import copy
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -336,57 +336,86 @@ def threads(corpus):
         )
 
 
+def crowd(verifier, X, n_talkers):
+    """Return a copy with so many talkers, each enrolled from one of the recordings."""
+    verifier = copy(verifier)
+    for talker in range(n_talkers):
+        verifier.enroll(X[[talker % len(X)]], talker)
+    return verifier
+
+
 def verifier(data):
     corpus = data.sentences
     is_test = corpus.role == "test"
     X, y = corpus.data[~is_test], corpus.target[~is_test]
-    one, two = (
+    empty, two = (
         st.TalkerVerifier(background_talkers=sorted(set(y)), n_jobs=n) for n in (1, 2)
     )
-    serial = seconds(lambda: one.fit(X, y))
+    serial = seconds(lambda: empty.fit(X, y))
     compare(
         "TalkerVerifier.fit, n_jobs=2",
         seconds(lambda: two.fit(X, y)),
         "n_jobs=1",
         serial,
     )
-    many = deepcopy(one)
-    for talker in range(100):
-        many.enroll(X[[talker]], talker)
-    one.enroll(X[:1], 0)
+    enrollments, _ = st.cut_utterances(X, y, 4)
+    one, many = crowd(empty, enrollments, 1), crowd(empty, enrollments[::9], 100)
     claims, _ = st.cut_utterances(corpus.data[is_test], corpus.target[is_test], 1)
     hundred = seconds(lambda: many.score_samples(claims))
     alone = seconds(lambda: one.score_samples(claims))
     compare(f"{len(claims)} claims against 100 talkers", hundred, "against 1", alone)
-    many.set_params(n_jobs=2)
-    compare(
-        "The same, n_jobs=2",
-        seconds(lambda: many.score_samples(claims)),
-        "n_jobs=1",
-        hundred,
+    paired = seconds(lambda: copy(many).set_params(n_jobs=2).score_samples(claims))
+    compare("The same, n_jobs=2", paired, "n_jobs=1", hundred)
+    single = seconds(lambda: one.verify(claims[:1], [0]))
+    report("verify, one 1 s claim", single)
+    report(
+        "compare, two 4 s recordings",
+        seconds(lambda: one.compare(*enrollments[:2, None])),
     )
-    report("verify, one 1 s claim", seconds(lambda: one.verify(claims[:1], [0])))
-    report("enroll, 90 s", seconds(lambda: one.enroll(X[y == y[0]], 1)))
+    report("enroll, 90 s", seconds(lambda: copy(one).enroll(X[y == y[0]], 1)))
+    report("An exported talker", len(one.export_talker(0)) / 1e3, "kB")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "voices.talker")
+        empty.save(path)
+        report("The saved file, with nobody enrolled", path.stat().st_size / 1e6, "MB")
         report("save, 100 talkers", seconds(lambda: many.save(path)))
         report("The saved file", path.stat().st_size / 1e6, "MB")
         start_up(path, corpus.data[0].source, Path(folder, "empty cache"))
 
-    for talker in range(100, 1000):
-        many.enroll(claims[[talker % 5]], talker)
+    many = crowd(empty, enrollments, 2000)
+    compare(
+        "verify with 1 talker enrolled",
+        single,
+        "identify among 2,000",
+        seconds(lambda: many.identify(claims[:1])),
+    )
     hour = [st.Utterance(np.resize(X[0].data, 3600 * 16000), sample_rate=16000)]
     tracemalloc.start()
     many.score_samples(hour)
-    report(
-        "An hour against 1,000 talkers: memory",
-        tracemalloc.get_traced_memory()[1] / 1e6,
-        "MB",
-    )
+    peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
+    report("An hour against 2,000 talkers: memory", peak / 1e6, "MB")
     report(
-        "An hour against 1,000 talkers: time", seconds(lambda: many.score_samples(hour))
+        "An hour against 2,000 talkers: time", seconds(lambda: many.score_samples(hour))
     )
+
+
+def pretrained(data):
+    X, _ = st.cut_utterances(data.sentences.data[:40], data.sentences.target[:40], 4)
+    verifier = st.TalkerVerifier(embedding=st.NeuralEmbedding(data.network))
+    bare = seconds(lambda: verifier.embedding.transform(X[:1]))
+    verifier = crowd(verifier, X, 15)
+    compare(
+        "The network alone, on 4 s",
+        bare,
+        "verify",
+        seconds(lambda: verifier.verify(X[:1], 0)),
+    )
+    report(
+        "compare, two 4 s recordings", seconds(lambda: verifier.compare(*X[:2, None]))
+    )
+    report("enroll, 12 s", seconds(lambda: copy(verifier).enroll(X[:3], 99)))
+    report("An exported talker", len(verifier.export_talker(0)) / 1e3, "kB")
 
 
 def start_up(path, claim, empty_cache):
@@ -438,7 +467,9 @@ def growth(data):
 def main():
     by_corpus = [lpc, mfcc, filter_bank, ivectors, mixtures, ergodic, subword]
     by_corpus += [other_models, threads]
-    sections = {f.__name__: f for f in [*by_corpus, network, verifier, growth]}
+    sections = {
+        f.__name__: f for f in [*by_corpus, network, verifier, pretrained, growth]
+    }
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("corpora", type=Path, help="holds fsdd/ and sentences/")
     parser.add_argument("sections", nargs="*", help=f"of {', '.join(sections)}")

@@ -38,7 +38,7 @@ def importing(verifier, talkers):
 
 
 def trials(verifier, claimed, X, y, rng, *, identify):
-    """Return decisions on true claims, on strangers' claims, and on naming strangers."""
+    """Decide on true claims, on strangers' claims, and on naming strangers."""
     true = [rng.permutation(np.flatnonzero(y == t))[:TRUE_CLAIMS] for t in claimed]
     true = np.concatenate(true)
     strange = rng.permutation(np.flatnonzero(~np.isin(y, verifier.classes_)))

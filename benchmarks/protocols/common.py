@@ -22,7 +22,7 @@ def seconds(X):
 
 
 def tests_of(name, corpus):
-    """Name a corpus's kinds of trial, the shortest first: (X, y, utterances a trial)."""
+    """Name a corpus's kinds of trial, shortest first: (X, y, utterances a trial)."""
     X, y = rows_of(corpus, "test")
     if name == "calls":
         is_word = np.array([int(u.source[-7:-5]) <= 5 for u in X])
@@ -45,16 +45,18 @@ def four_seconds(X, y):
 
 
 class Remembered(TransformerMixin, BaseEstimator):
-    """A `NeuralEmbedding` that embeds each recording once, however often it is asked."""
+    """A `NeuralEmbedding` that embeds each recording only once."""
 
     def __init__(self, model, folder):
         self.model = model
         self.folder = folder
 
     def fit(self, X, y=None):
+        """Learn nothing."""
         return self
 
     def transform(self, X):
+        """Return a row for each utterance."""
         embed = _remembering(self.folder)
         return np.array([embed(self.model, u.data, u.sample_rate) for u in X])
 

@@ -203,7 +203,7 @@ def _show_decisions(title, results):
 
 
 def odd_talkers(corpus, conditions):
-    """Print the errors for talkers who are given to `fit`, each from an odd place."""
+    """Print the errors for talkers given to `fit`, each from an odd place."""
     X, y = four_seconds(*rows_of(corpus, "test"))
     results = defaultdict(list)
     for half, strangers, rows in halves(corpus):

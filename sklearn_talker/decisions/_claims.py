@@ -48,7 +48,7 @@ def weigh(
 
 
 def rank(state: State, block: list[Recording], rows: np.ndarray) -> np.ndarray:
-    """Return the evidence that orders the recordings' claims to be the voices in `rows`."""
+    """Return the evidence that orders claims to be the voices in `rows`."""
     return weigh(state, state.scores(block), claims_of(block), rows).ranking
 
 

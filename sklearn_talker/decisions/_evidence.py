@@ -10,7 +10,7 @@ import numpy as np
 
 from ..scoring import cohort_moments
 from ._neighbours import Neighbours
-from ._surroundings import is_clipped
+from ._surroundings import humming, is_clipped
 from ._voices import Voices
 
 #: The evidence that 1% of strangers reach.
@@ -20,7 +20,8 @@ _PER_DEVIATION = 1.7  # 1.81 would match a normal variance; voices have heavier 
 _RANK = 6  # of the reference: below a talker's aliases, above voices from elsewhere
 _MOST_NEIGHBOURS = 40  # counted, so that a crowd of doubtful ones cannot lower the bar
 _PRIOR_VOICES = 8  # for which the usual spread counts
-_LEAST_CLARITY = 0.8
+_LEAST_CLARITY = 0.8  # that of 7 s in supervectors
+_HUM = 0.35  # a hum helps some strangers far more than its share of the self-score
 
 # The line over every corpus and condition, of supervectors' worst against self-scores.
 _BAR_AT_NO_SELF_SCORE, _BAR_PER_SELF_SCORE = 0.18, 0.6
@@ -95,10 +96,10 @@ def local_evidence(
     level = np.maximum(
         level, cohort_moments(local, neighbours.later)[0], where=is_mixed, out=level
     )
-    # A talker who is more like themself than their neighbours are may owe it to a hum.
+    # A self-score above the neighbours' may come from a place that they do not share.
     theirs = voices.self_score[None, neighbours.candidates]
     typical = cohort_moments(theirs, weights * (theirs > 0))[0]
-    excess = np.maximum(talkers.self_score - typical, 0) * (typical > 0)
+    excess = np.maximum(_self_score(talkers) - typical, 0) * (typical > 0)
     level += _BAR_PER_SELF_SCORE * excess * prior.clarity(claims.seconds)[:, None]
     margin = _clear(scores, talkers, prior) - level
     return margin / scale / np.sqrt(1 + 1 / n)
@@ -110,13 +111,17 @@ def _worst_bar(claims: Claims, talkers: Voices, prior: Prior) -> np.ndarray:
         claims.is_narrow[:, None] | is_damaged, prior.worst_if_damaged, prior.worst
     )
     # A place that raises strangers' scores raises the talker's own with it.
-    own_bar = _BAR_AT_NO_SELF_SCORE + _BAR_PER_SELF_SCORE * talkers.self_score
+    own_bar = _BAR_AT_NO_SELF_SCORE + _BAR_PER_SELF_SCORE * _self_score(talkers)
     bar = np.minimum(bar, np.where(talkers.self_score > 0, own_bar, np.inf))
     return bar * prior.clarity(claims.seconds)[:, None]
 
 
+def _self_score(talkers: Voices) -> np.ndarray:
+    return talkers.self_score * (1 + _HUM * humming(talkers.traits))
+
+
 def _clear(scores: np.ndarray, talkers: Voices, prior: Prior) -> np.ndarray:
-    """Scale scores up to what ample enrollment would give, short of magnifying noise."""
+    """Scale scores up as ample enrollment would, short of magnifying noise."""
     return scores / np.maximum(prior.clarity(talkers.seconds), _LEAST_CLARITY)
 
 

@@ -4,7 +4,7 @@ Distances are in the spreads of `_surroundings`: about 2 within one corpus, and 
 between it and the same speech with music, hum, a room or clipping.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,7 +23,7 @@ _KINSHIP_SPREAD = 0.055
 # Each pair runs from no doubt to full doubt.
 _FROM_TRAINING = 2.2, 3.5
 _FROM_LATER_VOICES = 2.5, 3.7  # who came by the same door, and so more likely together
-_KINSHIP = 0.95, 0.76
+_KINSHIP = 0.87, 0.67
 
 #: A faint hum or a fixed phrase raises strangers' scores, and leaves no trace here.
 _LEAST_DOUBT = 0.1
@@ -45,29 +45,25 @@ def neighbours_of(talkers: Voices, voices: Voices) -> Neighbours:
     n_voices = len(voices.ids)
     rows = np.linspace(0, n_voices - 1, min(n_voices, MAX_CANDIDATES)).astype(int)
     others = voices.take(rows)
-    own, theirs = _positions(talkers), _positions(others)
-    gaps = np.reshape([distance(p - theirs) for p in own], (len(own), len(rows)))
     is_other = talkers.ids[:, None] != others.ids
 
-    def doubt_among(group: np.ndarray, scale: Any) -> np.ndarray:
-        # A few voices always lie near by chance, but their mean does not.
-        counts = group.sum(axis=1)
-        means = group @ theirs / np.maximum(counts, 1)[:, None]
-        return np.where(counts > 0, _ramp(distance(own - means), *scale), 1)
-
-    variety = _variety(theirs[others.is_trained])
-    trained = is_other & others.is_trained & (gaps < variety * _REACH)
-    of_trained = np.maximum(
-        doubt_among(trained, variety * np.array(_FROM_TRAINING)),
-        _ramp(talkers.kinship, *_KINSHIP),
+    variety = _variety(others.traits[others.is_trained])
+    trained, of_trained = _gather(
+        talkers.traits / variety,
+        others.traits / variety,
+        is_other & others.is_trained,
+        _FROM_TRAINING,
     )
+    of_trained = np.maximum(of_trained, _ramp(talkers.kinship, *_KINSHIP))
     trained &= (of_trained < 1)[:, None]
     # However odd a talker of the training is, the others still rank their claims.
     is_odd = talkers.is_trained & ~trained.any(axis=1)
     trained[is_odd] = is_other[is_odd] & others.is_trained
 
-    later = is_other & ~others.is_trained & (gaps < _REACH)
-    of_later = doubt_among(later, _FROM_LATER_VOICES)
+    theirs = _positions(others)
+    later, of_later = _gather(
+        _positions(talkers), theirs, is_other & ~others.is_trained, _FROM_LATER_VOICES
+    )
     later &= (of_later < 1)[:, None]
     n_alike = np.ones(len(rows))
     for column in np.flatnonzero(later.any(axis=0)):
@@ -76,6 +72,22 @@ def neighbours_of(talkers: Voices, voices: Voices) -> Neighbours:
     least = _LEAST_DOUBT * ~talkers.is_trained
     doubt = np.maximum(np.minimum(of_trained, of_later), least)
     return Neighbours(rows, trained.astype(float), later / n_alike, doubt)
+
+
+def _gather(
+    own: np.ndarray,
+    theirs: np.ndarray,
+    is_allowed: np.ndarray,
+    scale: tuple[float, float],
+) -> tuple[np.ndarray, np.ndarray]:
+    """Mask the voices near each talker, and return the doubt that they are local."""
+    is_near = is_allowed.copy()
+    for row, position in zip(is_near, own, strict=True):
+        row[row] = distance(position - theirs[row]) < _REACH
+    # A few voices always lie near by chance, but their mean does not.
+    counts = is_near.sum(axis=1)
+    means = is_near @ theirs.astype(float) / np.maximum(counts, 1)[:, None]
+    return is_near, np.where(counts > 0, _ramp(distance(own - means), *scale), 1)
 
 
 def _variety(training: np.ndarray) -> float:

@@ -95,8 +95,8 @@ def rehearse(
     folds = [fold for fold in folds if fold.claims]
     if not folds:
         raise ValueError(
-            "A threshold cannot be set from so little speech. Give the training talkers "
-            "two recordings each, or more."
+            "A threshold cannot be set from so little speech. Give each training "
+            "talker two recordings or more."
         )
     prior = folds[0].system.prior
     spread = np.sqrt(np.mean(np.concatenate([fold.variances() for fold in folds])))

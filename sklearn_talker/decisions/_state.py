@@ -98,7 +98,7 @@ class State(NamedTuple):
         return self.slope * evidence + self.intercept
 
     def with_systems(self, systems: Sequence[System], voices: Voices) -> "State":
-        """Return the state with others in the place of `systems`, and their voices."""
+        """Return the state with others in place of `systems`, and their voices."""
         trained, network = self.trained and systems[0], self.network and systems[-1]
         return self._replace(voices=voices, trained=trained, network=network)
 

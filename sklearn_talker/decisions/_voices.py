@@ -105,8 +105,7 @@ class Voices(NamedTuple):
         new.narrow_seconds[row] += seconds @ is_narrow(speech)
         new.traced_seconds[row] += seconds.sum()
         share = seconds.sum() / new.traced_seconds[row]
-        traits = np.average(traits_of(speech), axis=0, weights=seconds)
-        new.traits[row] = (1 - share) * self.traits[row] + share * traits
+        new.traits[row] = (1 - share) * self.traits[row] + share * traits_of(speech)
         new.kinship[row] = (1 - share) * self.kinship[row] + share * kinship
         return new
 
