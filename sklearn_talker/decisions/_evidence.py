@@ -10,21 +10,26 @@ import numpy as np
 
 from ..scoring import cohort_moments
 from ._neighbours import Neighbours
-from ._surroundings import humming, is_clipped
+from ._surroundings import is_damaged
 from ._voices import Voices
 
 #: The evidence that 1% of strangers reach.
 ONE_PERCENT = np.log(99)
 
-_PER_DEVIATION = 1.7  # 1.81 would match a normal variance; voices have heavier tails
+_PER_DEVIATION = np.pi / np.sqrt(3)  # of the logistic distribution
 _RANK = 6  # of the reference: below a talker's aliases, above voices from elsewhere
-_MOST_NEIGHBOURS = 40  # counted, so that a crowd of doubtful ones cannot lower the bar
-_PRIOR_VOICES = 8  # for which the usual spread counts
+_MOST_NEIGHBOURS = 60  # counted, so that a crowd of doubtful ones cannot lower the bar
+_PRIOR_VOICES = 30  # for which the usual spread counts
 _LEAST_CLARITY = 0.8  # that of 7 s in supervectors
-_HUM = 0.35  # a hum helps some strangers far more than its share of the self-score
 
-# The line over every corpus and condition, of supervectors' worst against self-scores.
-_BAR_AT_NO_SELF_SCORE, _BAR_PER_SELF_SCORE = 0.18, 0.6
+# The plane over every corpus and condition, of what strangers reach with supervectors.
+_LEAST_BAR = 0.105
+_PER_SELF_SCORE = 0.58
+_PER_FOREIGNNESS = 0.14  # what the training lacks, all voices from one place share
+_IF_NARROW = 0.16  # music adds bass to a call, and is then all there is of it
+_UNKNOWN_FOREIGNNESS = 0.5  # of a training talker, whom the training cannot judge
+
+_PER_EXCESS = 0.25  # of a self-score over the neighbours'
 
 _LEAST_SHARE = 0.55  # of the usual spread, in a claim whose words outweigh its voice
 
@@ -34,8 +39,9 @@ class Prior(NamedTuple):
 
     spread: float  # over the voices of one place
     worst: float  # the score that 1% reach in the worst surroundings
-    worst_if_damaged: float  # the same in narrow-band or clipped speech
+    worst_if_damaged: float  # the same in narrow-band, clipped or shrill speech
     half_seconds: float  # of speech, whose noise is as strong as its voice
+    newcomer: float = 0.0  # how much more alike two voices score if neither trained it
 
     def clarity(self, seconds: np.ndarray) -> np.ndarray:
         """Return the factor by which so little speech shrinks every cosine."""
@@ -91,6 +97,11 @@ def local_evidence(
     scale = np.sqrt(squares / (counts - 1 + _PRIOR_VOICES)) / _PER_DEVIATION
 
     level = reference - scale * np.log((n + 1 - rank) / rank)
+    # What the training lacks, newcomers share, and only other newcomers can show it.
+    clarity = prior.clarity(claims.seconds)[:, None]
+    unseen = prior.newcomer + _PER_FOREIGNNESS * (1 - talkers.kinship)
+    shown = 1 + 2 * neighbours.later.sum(axis=1)
+    level += clarity * unseen * ~talkers.is_trained / shown
     # A few voices from the talker's very place say more than many that only seem to be.
     is_mixed = neighbours.trained.any(axis=1) & neighbours.later.any(axis=1)
     level = np.maximum(
@@ -99,25 +110,27 @@ def local_evidence(
     # A self-score above the neighbours' may come from a place that they do not share.
     theirs = voices.self_score[None, neighbours.candidates]
     typical = cohort_moments(theirs, weights * (theirs > 0))[0]
-    excess = np.maximum(_self_score(talkers) - typical, 0) * (typical > 0)
-    level += _BAR_PER_SELF_SCORE * excess * prior.clarity(claims.seconds)[:, None]
+    excess = np.maximum(talkers.self_score - typical, 0) * (typical > 0)
+    level += _PER_EXCESS * excess * clarity
     margin = _clear(scores, talkers, prior) - level
     return margin / scale / np.sqrt(1 + 1 / n)
 
 
 def _worst_bar(claims: Claims, talkers: Voices, prior: Prior) -> np.ndarray:
-    is_damaged = talkers.is_narrow | is_clipped(talkers.traits)
-    bar = np.where(
-        claims.is_narrow[:, None] | is_damaged, prior.worst_if_damaged, prior.worst
-    )
+    is_hard = claims.is_narrow[:, None] | talkers.is_narrow | is_damaged(talkers.traits)
+    bar = np.where(is_hard, prior.worst_if_damaged, prior.worst)
     # A place that raises strangers' scores raises the talker's own with it.
-    own_bar = _BAR_AT_NO_SELF_SCORE + _BAR_PER_SELF_SCORE * _self_score(talkers)
+    foreignness = np.where(
+        talkers.is_trained, _UNKNOWN_FOREIGNNESS, 1 - talkers.kinship
+    )
+    own_bar = (
+        _LEAST_BAR
+        + _PER_SELF_SCORE * talkers.self_score
+        + _PER_FOREIGNNESS * foreignness
+        + _IF_NARROW * talkers.is_narrow
+    )
     bar = np.minimum(bar, np.where(talkers.self_score > 0, own_bar, np.inf))
     return bar * prior.clarity(claims.seconds)[:, None]
-
-
-def _self_score(talkers: Voices) -> np.ndarray:
-    return talkers.self_score * (1 + _HUM * humming(talkers.traits))
 
 
 def _clear(scores: np.ndarray, talkers: Voices, prior: Prior) -> np.ndarray:

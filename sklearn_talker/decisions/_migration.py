@@ -107,7 +107,7 @@ def _streams() -> ScoreFusion:
 
     def stream(front_end: Any) -> Pipeline:
         normalizer = CepstralNormalizer(prior_seconds=1, piece_seconds=3)
-        embedding = Supervector(relevance=3.0, exponent=0.75, nuisance_frames=200)
+        embedding = Supervector(relevance=3.0, exponent=0.75, power=0.5)
         return make_pipeline(
             front_end,
             *([] if front_end is harmonics else [normalizer]),

@@ -18,15 +18,14 @@ _USUAL_DISTANCE = 2.0
 _MOST_VARIETY = 2.5
 _REACH = 7  # beyond which a voice is from somewhere else
 _SAME_VOICE = 1.3  # within which two are one person's recordings, and count once
-_KINSHIP_SPREAD = 0.055
 
 # Each pair runs from no doubt to full doubt.
-_FROM_TRAINING = 2.2, 3.5
-_FROM_LATER_VOICES = 2.5, 3.7  # who came by the same door, and so more likely together
-_KINSHIP = 0.87, 0.67
+_FROM_TRAINING = 1.4, 3.5
+_FROM_LATER_VOICES = 2.3, 4.1  # who came by the same door, and so more likely together
+_KINSHIP = 1.0, 0.68
 
 #: A faint hum or a fixed phrase raises strangers' scores, and leaves no trace here.
-_LEAST_DOUBT = 0.1
+_LEAST_DOUBT = 0.2
 
 
 class Neighbours(NamedTuple):
@@ -60,9 +59,9 @@ def neighbours_of(talkers: Voices, voices: Voices) -> Neighbours:
     is_odd = talkers.is_trained & ~trained.any(axis=1)
     trained[is_odd] = is_other[is_odd] & others.is_trained
 
-    theirs = _positions(others)
+    theirs = others.traits
     later, of_later = _gather(
-        _positions(talkers), theirs, is_other & ~others.is_trained, _FROM_LATER_VOICES
+        talkers.traits, theirs, is_other & ~others.is_trained, _FROM_LATER_VOICES
     )
     later &= (of_later < 1)[:, None]
     n_alike = np.ones(len(rows))
@@ -100,10 +99,6 @@ def _variety(training: np.ndarray) -> float:
     typical = np.median(distance(training - training.mean(axis=0)))
     typical *= len(training) / (len(training) - 1)  # as if from the others' mean
     return float(np.clip(typical / _USUAL_DISTANCE, 1, _MOST_VARIETY))
-
-
-def _positions(voices: Voices) -> np.ndarray:
-    return np.column_stack([voices.traits, voices.kinship / _KINSHIP_SPREAD])
 
 
 def _ramp(values: np.ndarray, start: float, stop: float) -> np.ndarray:

@@ -86,7 +86,7 @@ def _prior(probe_cosine: float) -> Prior:
     room = (1 - probe_cosine) / (1 - _PROBE_COSINE)
     if room >= 1:
         return COSINE_PRIOR
-    spread, worst, damaged, _ = COSINE_PRIOR
+    spread, worst, damaged, *_ = COSINE_PRIOR
     room = max(room, 1e-6)
     return Prior(room * spread, 1 - room * (1 - worst), 1 - room * (1 - damaged), 0)
 

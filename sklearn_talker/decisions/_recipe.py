@@ -89,6 +89,7 @@ def make_recipe(
     )
     scorer = AugmentedClassifier(
         BandwidthSwitch(views),
+        n_degraded=2,
         background_talkers=background_talkers,
         random_state=random_state,
     )

@@ -16,7 +16,7 @@ from ._system import System
 from ._voices import Voices
 
 #: What `make_recipe` gives on audiobooks. It stands in where nothing can be measured.
-_USUAL = Prior(spread=0.062, worst=0.56, worst_if_damaged=0.56, half_seconds=4)
+_USUAL = Prior(spread=0.055, worst=0.5, worst_if_damaged=0.5, half_seconds=4)
 _USUAL_GAUSSIANS = 128
 
 _HELD_OUT = 12  # talkers, over up to three folds
@@ -110,6 +110,7 @@ def rehearse(
         spread=max(_SPREAD_KEPT * float(spread), 1e-6),
         worst=worst,
         worst_if_damaged=worst,
+        newcomer=max(float(np.mean([fold.newcomer() for fold in folds])), 0),
     )
     likeness = np.mean(np.concatenate([fold.likenesses() for fold in folds]))
 
@@ -166,6 +167,12 @@ class _Fold:
     def level(self) -> float:
         """Return strangers' mean score."""
         return float(self.scores.mean(where=~self.is_true))
+
+    def newcomer(self) -> float:
+        """Return how much more strangers score as the held-out than as the known."""
+        n_known = len(self.known.ids)
+        as_held = self.scores[:, n_known:][~self.is_true[:, n_known:]]
+        return as_held.mean() - self.scores[:, :n_known].mean() if len(as_held) else 0
 
     def variances(self) -> np.ndarray:
         """Return how much each claim's scores vary over the other voices."""

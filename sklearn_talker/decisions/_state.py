@@ -71,8 +71,8 @@ class State(NamedTuple):
         if not self.can_decide:
             raise ValueError(
                 f"A threshold cannot be set from {self.n_training_talkers} talker(s). "
-                f"Fit again with at least {MIN_TALKERS - self.n_training_talkers} more, "
-                "and better 20, listed in background_talkers "
+                f"Fit again with at least {MIN_TALKERS - self.n_training_talkers} "
+                "more, and better 20, listed in background_talkers "
                 "(datasets.fetch_librispeech has some), or pass an embedding."
             )
 

@@ -1,4 +1,4 @@
-"""What a recording shows of its room and microphone, whoever speaks.
+"""What a recording shows of its room and microphone, and whether a child speaks.
 
 Saved verifiers hold these numbers, so a change here needs a new format version.
 """
@@ -7,10 +7,9 @@ from collections.abc import Sequence
 
 import numpy as np
 import scipy.fft
-from numpy.lib.stride_tricks import sliding_window_view
 
 from .._core import Utterance
-from ..features import MAX_DEFAULT_RATE, FilterBank, resample
+from ..features import MAX_DEFAULT_RATE, FilterBank, pitch_of, resample
 
 _BAND_STARTS = [0, 2, 4, 7, 10, 14, 18]  # among 24 mel filters
 _COLOURS = 12
@@ -22,14 +21,13 @@ _SPREADS = np.hstack(
         [0.19, 0.14, 0.11, 0.10, 0.12, 0.16, 0.18],  # depth
         [0.14, 0.12, 0.11, 0.12, 0.13, 0.14, 0.15],  # change
         [13, 9.5, 7, 5.5, 5, 5, 4, 2.6, 2.6, 2.9, 3.1, 2.4],  # colour
-        [0.06, 3.5],  # peaks and hum
+        [0.06, 0.08],  # peaks and high pitch
     ]
 )
 N_TRAITS = len(_SPREADS)
-_QUIETEST_HUM = -33  # dB against the speech
-_HARMFUL_HUM = -24, -15
-_HUM_FRAME = 2048  # samples, which tell apart the harmonics of 50 Hz
 _CLIPPED_PEAKS = 1.3  # a crest factor of 2.7; speech has 3.5 or more
+_HIGH_PITCH = 230, 290  # Hz, where adults' voices end and children's begin
+_SHRILL_SHARE = 0.35
 
 
 def traits_of(speech: Sequence[Utterance]) -> np.ndarray:
@@ -41,25 +39,29 @@ def traits_of(speech: Sequence[Utterance]) -> np.ndarray:
         (w - w.mean()) / (float(w.std(dtype=float)) + 1e-20) for w in waveforms
     ]
     frames = FilterBank(24, sample_rate=rate).fit_transform(waveforms)
-    traits = [_traits(f.data, w) for f, w in zip(frames, waveforms, strict=True)]
-    mean = np.average(traits, axis=0, weights=list(map(len, waveforms)))
-    return np.append(mean, _hum(np.concatenate(waveforms))) / _SPREADS
+    traits = [
+        [*_traits(f.data, w), _high_pitch(u)]
+        for f, w, u in zip(frames, waveforms, speech, strict=True)
+    ]
+    return np.average(traits, axis=0, weights=list(map(len, waveforms))) / _SPREADS
 
 
-def humming(traits: np.ndarray) -> np.ndarray:
-    """Tell how harmful a hum each row of traits shows, from 0 to 1."""
-    return np.interp(traits[:, -1] * _SPREADS[-1], _HARMFUL_HUM, [0, 1])
-
-
-def is_clipped(traits: np.ndarray) -> np.ndarray:
-    """Tell which rows of traits come from speech whose peaks were flattened."""
-    return traits[:, -2] * _SPREADS[-2] < _CLIPPED_PEAKS
+def is_damaged(traits: np.ndarray) -> np.ndarray:
+    """Tell which rows are of clipped or shrill speech, in which voices sound alike."""
+    peaks, high_pitch = (traits * _SPREADS)[:, -2:].T
+    return (peaks < _CLIPPED_PEAKS) | (high_pitch > _SHRILL_SHARE)
 
 
 def distance(gaps: np.ndarray) -> np.ndarray:
     """Sum up differences in traits, of which one large one means another place."""
     squares = np.square(gaps, dtype=float)
     return np.einsum("...i,...i,...i", squares, squares, squares) ** (1 / 6)
+
+
+def _high_pitch(speech: Utterance) -> float:
+    """Return the share of a voice that is as high as a child's."""
+    shares = np.interp(pitch_of(speech), _HIGH_PITCH, [0, 1])
+    return float(shares.sum() / (len(shares) + 1))
 
 
 def _traits(log_energies: np.ndarray, samples: np.ndarray) -> np.ndarray:
@@ -76,15 +78,3 @@ def _traits(log_energies: np.ndarray, samples: np.ndarray) -> np.ndarray:
     peaks = np.quantile(np.abs(samples[::3]), 0.99)
     dynamics = np.log1p([*swing, *depth, *change])
     return np.hstack([dynamics, colour[1 : 1 + _COLOURS], np.log1p(peaks)])
-
-
-def _hum(samples: np.ndarray) -> float:
-    """Return the level in dB of the lines below 1 kHz that outlast every word."""
-    samples = np.resize(samples, max(len(samples), _HUM_FRAME))
-    step = max(_HUM_FRAME // 4, len(samples) // 64)
-    frames = sliding_window_view(samples, _HUM_FRAME)[::step] * np.hanning(_HUM_FRAME)
-    power = np.abs(scipy.fft.rfft(frames)[:, : _HUM_FRAME // 16]) ** 2
-    steady = np.quantile(power, 0.2, axis=0) * 16 / 3 / _HUM_FRAME**2  # a sine's power
-    around = np.median(sliding_window_view(steady, 11), axis=1)
-    lines = np.maximum(steady[5:-5] - 4 * around, 0).sum()
-    return float(10 * np.log10(lines + 10 ** (_QUIETEST_HUM / 10)))

@@ -36,6 +36,9 @@ class Supervector(ClassNamePrefixFeaturesOutMixin, UBMEmbedding):
     exponent : float, default=0.75
         A Gaussian's summed offsets are divided by this power of its frames plus
         `relevance`. 1 gives MAP-adapted means, and 0.5 makes all equally noisy.
+    power : float, default=0.5
+        Each shift is then raised to this power, keeping its sign. A steady sound moves
+        a few Gaussians very far, and with 1 those outweigh the voice.
     nuisance_frames : float, default=200
         The length of an utterance in which the weakest direction is halved.
     random_state : int, RandomState instance or None, default=0
@@ -67,6 +70,9 @@ class Supervector(ClassNamePrefixFeaturesOutMixin, UBMEmbedding):
     verification using a GMM supervector kernel and NAP variability compensation",
     ICASSP, 2006.
 
+    F. Perronnin, J. Sánchez and T. Mensink, "Improving the Fisher kernel for
+    large-scale image classification", ECCV, 2010.
+
     Examples
     --------
     >>> from sklearn.pipeline import make_pipeline
@@ -81,6 +87,7 @@ class Supervector(ClassNamePrefixFeaturesOutMixin, UBMEmbedding):
         "n_directions": integer(0),
         "relevance": POSITIVE,
         "exponent": number(0, 1),
+        "power": number(0.25, 1),
         "nuisance_frames": POSITIVE,
     }
 
@@ -91,6 +98,7 @@ class Supervector(ClassNamePrefixFeaturesOutMixin, UBMEmbedding):
         n_directions: int = 60,
         relevance: float = 3.0,
         exponent: float = 0.75,
+        power: float = 0.5,
         nuisance_frames: float = 200,
         random_state: Any = 0,
     ) -> None:
@@ -98,6 +106,7 @@ class Supervector(ClassNamePrefixFeaturesOutMixin, UBMEmbedding):
         self.n_directions = n_directions
         self.relevance = relevance
         self.exponent = exponent
+        self.power = power
         self.nuisance_frames = nuisance_frames
         self.random_state = random_state
 
@@ -143,7 +152,7 @@ class Supervector(ClassNamePrefixFeaturesOutMixin, UBMEmbedding):
         counts, sums = statistics[..., 0], statistics[..., 1:]
         shifts = (sums - counts[..., None] * self.center_) / self._divisors(counts)
         rows, odds = shifts.reshape(len(shifts), self.center_.size), self._odds(counts)
-        return discount(rows, self.directions_, odds / (1 + odds))
+        return discount(_raised(rows, self.power), self.directions_, odds / (1 + odds))
 
     def unembed(self, supervectors: np.ndarray, counts: np.ndarray) -> np.ndarray:
         """Undo `embed`, so that a talker's statistics need not be kept as well.
@@ -161,7 +170,8 @@ class Supervector(ClassNamePrefixFeaturesOutMixin, UBMEmbedding):
             Those that `embed` was given.
         """
         rows = discount(supervectors, self.directions_, -self._odds(counts))
-        sums = rows.reshape(len(rows), *self.center_.shape) * self._divisors(counts)
+        shifts = _raised(rows, 1 / self.power).reshape(len(rows), *self.center_.shape)
+        sums = shifts * self._divisors(counts)
         return np.dstack([counts, sums + counts[..., None] * self.center_])
 
     @property
@@ -219,3 +229,7 @@ class Supervector(ClassNamePrefixFeaturesOutMixin, UBMEmbedding):
             )
             self.directions_ = np.ascontiguousarray(directions)
             self.strengths_ = (values / max(values[-1], 1e-3)) ** 2
+
+
+def _raised(values: np.ndarray, power: float) -> np.ndarray:
+    return np.copysign(np.abs(values) ** float(power), values)

@@ -10,7 +10,7 @@ from ._fuzzy import FuzzyQuantizer
 from ._lpc import Autocorrelation, LPCCepstrum
 from ._mfcc import MFCC
 from ._speech import SpeechDetector, keep_speech
-from ._speech_check import is_speech
+from ._speech_check import is_speech, pitch_of
 from ._union import FrameUnion
 
 __all__ = [
@@ -37,6 +37,7 @@ __all__ = [
     "excerpt",
     "is_speech",
     "keep_speech",
+    "pitch_of",
     "resample",
     "seconds_of",
     "to_telephone",

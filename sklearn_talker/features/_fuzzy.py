@@ -40,7 +40,7 @@ class FuzzyQuantizer(FrameTransformer):
         The codewords.
     origin_ : ndarray of shape (n_features,)
         The point that frames are centred on before single-precision arithmetic.
-    distortion_curve_ : ndarray of shape (n_iter_,)
+    distortion_curve_ : ndarray of shape (n_iterations,)
         The mean squared distance of the training frames from their cells' means, at
         each Lloyd iteration of the final size.
     n_iter_ : int

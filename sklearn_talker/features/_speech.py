@@ -144,10 +144,11 @@ def keep_speech(utterance: Utterance, threshold: float, margin: float) -> Uttera
 
 def _least_level(levels: np.ndarray, threshold: float) -> float:
     """Return the level that is `threshold` dB down, or just above a steady noise."""
-    ranked = np.sort(levels)
-    peak = ranked[-min(5, len(ranked))]
+    peak = np.sort(levels)[-min(5, len(levels))]
     least = peak * 10 ** (-threshold / 10)
-    sounding = ranked[ranked > 0]
+    # A 50 Hz buzz is steady only over its whole cycle, which takes two blocks.
+    cycles = (levels[1:] + levels[:-1]) / 2
+    sounding = np.sort(cycles[np.minimum(levels[1:], levels[:-1]) > 0])
     if len(sounding):
         quietest, quiet = sounding[[len(sounding) // 20, len(sounding) // 5]]
         if quiet < 2.5 * quietest:  # speech itself never holds one level so long

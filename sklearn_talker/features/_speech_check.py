@@ -9,7 +9,7 @@ from .._kernels import block_variances
 from ..io import check_waveform
 from ._front_end import resample
 from ._speech import keep_speech
-from ._speech_cues import RATE, Cues, measure_cues
+from ._speech_cues import RATE, Cues, measure_cues, measure_pitch
 
 _QUIETEST_SPEECH = 45  # dB below the peak
 _SECONDS = 6  # listened to in a longer recording
@@ -86,6 +86,11 @@ def is_speech(X: Any, *, sample_rate: float | None = None) -> np.ndarray:
     ]
     weights = [_WEIGHTS[name] for name in Cues._fields]
     return (np.dot(cues, weights) + _OFFSETS > 0).all(axis=1)
+
+
+def pitch_of(recording: Utterance) -> np.ndarray:
+    """Return the pitch in Hz of the loud, voiced frames of a checked waveform."""
+    return measure_pitch(_excerpt(recording))
 
 
 def _excerpt(recording: Utterance) -> np.ndarray:

@@ -91,6 +91,12 @@ def measure_cues(samples: np.ndarray) -> Cues:
     )
 
 
+def measure_pitch(samples: np.ndarray) -> np.ndarray:
+    """Return the pitch in Hz of the voiced frames of float32 samples at `RATE`."""
+    periodicity, periods = _track_pitch(_flatten(np.sqrt(_spectra(samples))))
+    return RATE / periods[periodicity > 0.4]
+
+
 def _spectra(samples: np.ndarray) -> np.ndarray:
     """Return positive power spectra whatever the gain, with nothing below 60 Hz."""
     starts = _STEP * np.arange(max(len(samples) // _STEP - 1, _MIN_FRAMES))

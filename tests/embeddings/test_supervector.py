@@ -33,7 +33,7 @@ def test_statistics_match_their_definition(data):
 
 def test_an_exponent_of_one_gives_map_adapted_means(data):
     X, _ = data
-    embedding = Supervector(1, relevance=50, exponent=1).fit(X)
+    embedding = Supervector(1, relevance=50, exponent=1, power=1).fit(X)
     adapted = (X[0].sum(axis=0) + 50 * embedding.means_) / (len(X[0]) + 50)
     shift = (adapted - embedding.means_) / np.sqrt(embedding.covariances_)
     assert_allclose(embedding.embed(embedding.statistics(X[:1], [0])), shift, atol=1e-4)
