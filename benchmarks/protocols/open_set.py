@@ -226,7 +226,7 @@ def odd_talkers(corpus, conditions):
 
 
 def enrollments(verifiers, corpora):
-    """Print how many enrollments are refused: ordinary ones, and those of two people."""
+    """Print how many enrollments are refused, of one person and of two."""
     rows = []
     for name, corpus in corpora.items():
         own, later = (

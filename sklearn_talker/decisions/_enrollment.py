@@ -81,8 +81,7 @@ def with_voice(
         pieces += _sample(list(_pieces(block)))
     earlier = 0 if known is None else before.voices.seconds[known]
     _check_seconds(talker, seconds, recordings.names(rows), earlier)
-    # Only cosines are known to keep their scale from one talker to the next.
-    if len(pieces) > 1 and (state.network or state.systems[0].prior.half_seconds):
+    if len(pieces) > 1 and state.has_cosines:
         among = _check_one_person(before, talker, known, _sample(pieces), recordings)
         state = _with_self_score(state, row, among)
     return state
@@ -104,7 +103,7 @@ def with_self_scores(state: State, talkers: Mapping[int, Sequence[Recording]]) -
 
 
 def _uses_self_scores(state: State) -> bool:
-    return state.network is None and state.systems[0].prior.half_seconds > 0
+    return state.network is None and state.has_cosines
 
 
 def _with_self_score(state: State, row: int, among: np.ndarray) -> State:

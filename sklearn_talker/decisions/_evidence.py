@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..features import TELEPHONE, WIDE
 from ..scoring import cohort_moments
 from ._neighbours import Neighbours
 from ._surroundings import is_damaged
-from ._voices import Voices
+from ._voices import UNKNOWN_KINSHIP, Voices
 
 #: The evidence that 1% of strangers reach.
 ONE_PERCENT = np.log(99)
@@ -19,7 +20,7 @@ ONE_PERCENT = np.log(99)
 _PER_DEVIATION = np.pi / np.sqrt(3)  # of the logistic distribution
 _RANK = 6  # of the reference: below a talker's aliases, above voices from elsewhere
 _MOST_NEIGHBOURS = 60  # counted, so that a crowd of doubtful ones cannot lower the bar
-_PRIOR_VOICES = 30  # for which the usual spread counts
+_PRIOR_VOICES = 14  # for which the usual spread counts
 _LEAST_CLARITY = 0.8  # that of 7 s in supervectors
 
 # The plane over every corpus and condition, of what strangers reach with supervectors.
@@ -27,7 +28,6 @@ _LEAST_BAR = 0.105
 _PER_SELF_SCORE = 0.58
 _PER_FOREIGNNESS = 0.14  # what the training lacks, all voices from one place share
 _IF_NARROW = 0.16  # music adds bass to a call, and is then all there is of it
-_UNKNOWN_FOREIGNNESS = 0.5  # of a training talker, whom the training cannot judge
 
 _PER_EXCESS = 0.25  # of a self-score over the neighbours'
 
@@ -42,6 +42,7 @@ class Prior(NamedTuple):
     worst_if_damaged: float  # the same in narrow-band, clipped or shrill speech
     half_seconds: float  # of speech, whose noise is as strong as its voice
     newcomer: float = 0.0  # how much more alike two voices score if neither trained it
+    telephone: float = 1.0  # the share of a wide-band score that a phone line leaves
 
     def clarity(self, seconds: np.ndarray) -> np.ndarray:
         """Return the factor by which so little speech shrinks every cosine."""
@@ -52,7 +53,15 @@ class Claims(NamedTuple):
     """What the evidence needs to know of some recordings."""
 
     seconds: np.ndarray
-    is_narrow: np.ndarray
+    bands: np.ndarray
+
+
+def as_if_wide(
+    scores: np.ndarray, claims: Claims, voices: Voices, prior: Prior
+) -> np.ndarray:
+    """Undo the shrinking of wide-band voices' scores with narrower claims."""
+    shares = np.interp(claims.bands, [TELEPHONE, WIDE], [prior.telephone, 1])
+    return scores / np.where(voices.is_narrow, 1, shares[:, None])
 
 
 def worst_case_evidence(
@@ -117,16 +126,15 @@ def local_evidence(
 
 
 def _worst_bar(claims: Claims, talkers: Voices, prior: Prior) -> np.ndarray:
-    is_hard = claims.is_narrow[:, None] | talkers.is_narrow | is_damaged(talkers.traits)
+    is_hard = talkers.is_narrow | is_damaged(talkers.traits)
+    is_hard = is_hard | (claims.bands != WIDE)[:, None]
     bar = np.where(is_hard, prior.worst_if_damaged, prior.worst)
     # A place that raises strangers' scores raises the talker's own with it.
-    foreignness = np.where(
-        talkers.is_trained, _UNKNOWN_FOREIGNNESS, 1 - talkers.kinship
-    )
+    kinship = np.where(talkers.is_trained, UNKNOWN_KINSHIP, talkers.kinship)
     own_bar = (
         _LEAST_BAR
         + _PER_SELF_SCORE * talkers.self_score
-        + _PER_FOREIGNNESS * foreignness
+        + _PER_FOREIGNNESS * (1 - kinship)
         + _IF_NARROW * talkers.is_narrow
     )
     bar = np.minimum(bar, np.where(talkers.self_score > 0, own_bar, np.inf))

@@ -34,9 +34,9 @@ _MAX_GAUSSIANS = 128
 _FRAME_RATE = 100
 _FAR = 100  # in the spreads of the surroundings' traits
 
-#: Measured with these features after training on audiobooks, over four corpora with and
-#: without shared sounds, rooms and clipping. The worst was a hum on prompted digits.
-_PRIOR = Prior(spread=0.062, worst=0.65, worst_if_damaged=0.65, half_seconds=4)
+#: Measured with these features, over three corpora with and without shared sounds,
+#: rooms and clipping. The worst was noise behind prompted digits.
+_PRIOR = Prior(spread=0.055, worst=0.47, worst_if_damaged=0.47, half_seconds=4)
 
 
 def from_version_1(

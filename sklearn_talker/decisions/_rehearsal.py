@@ -8,7 +8,7 @@ from sklearn.base import clone
 
 from .._core import thread_map
 from ..features import degrade, seconds_of
-from ..scoring import SupervectorClassifier, fit_log_ratio, scorers_in
+from ..scoring import BandwidthSwitch, SupervectorClassifier, fit_log_ratio, scorers_in
 from ._evidence import Prior
 from ._recordings import Recording, audio_of, speech_of
 from ._state import MIN_TALKERS, State, claims_of
@@ -18,6 +18,7 @@ from ._voices import Voices
 #: What `make_recipe` gives on audiobooks. It stands in where nothing can be measured.
 _USUAL = Prior(spread=0.055, worst=0.5, worst_if_damaged=0.5, half_seconds=4)
 _USUAL_GAUSSIANS = 128
+_TELEPHONE_SHARE = 0.75
 
 _HELD_OUT = 12  # talkers, over up to three folds
 _MOST_KNOWN = 20  # talkers in a fold; more train little better, and take longer
@@ -27,7 +28,8 @@ _HARSH_SNR = 5, 10
 
 #: A fold has less training than the scorer, and its spread includes that between the
 #: sexes, which the adaptive T-norm takes out.
-_SPREAD_KEPT = 0.8
+_SPREAD_KEPT = 0.76
+_UNMET_TWINS = 4  # few talkers seldom include the near twins who make the tail
 
 Talker = Sequence[Recording]
 
@@ -46,15 +48,14 @@ def usual_prior(scorer: Any) -> Prior:
 
     Only supervectors are known to grow with speech, until each Gaussian has some.
     """
-    sizes = [
-        part.counts_.shape[1]
-        for part in scorers_in(scorer)
-        if isinstance(part, SupervectorClassifier)
-    ]
+    parts = list(scorers_in(scorer))
+    sizes = [p.counts_.shape[1] for p in parts if isinstance(p, SupervectorClassifier)]
+    has_bands = any(isinstance(p, BandwidthSwitch) and p.rates_[1:] for p in parts)
     size = max(sizes, default=0) / _USUAL_GAUSSIANS
     widening = min(size or 1, 1) ** -0.25  # fewer Gaussians tell voices apart less well
     worst = 1 - (1 - _USUAL.worst) / widening
-    return Prior(_USUAL.spread * widening, worst, worst, _USUAL.half_seconds * size)
+    prior = Prior(_USUAL.spread * widening, worst, worst, _USUAL.half_seconds * size)
+    return prior._replace(telephone=_TELEPHONE_SHARE) if size and has_bands else prior
 
 
 def train(scorer: Any, talkers: Sequence[Talker]) -> System:
@@ -106,8 +107,9 @@ def rehearse(
     worst = float(max(*bars, level + 3 * spread))
     if prior.half_seconds:  # few talkers may miss what many have shown of supervectors
         worst = max(worst, prior.worst)
+    spread *= _SPREAD_KEPT * (1 + _UNMET_TWINS / len(talkers))
     prior = prior._replace(
-        spread=max(_SPREAD_KEPT * float(spread), 1e-6),
+        spread=max(float(spread), 1e-6),
         worst=worst,
         worst_if_damaged=worst,
         newcomer=max(float(np.mean([fold.newcomer() for fold in folds])), 0),

@@ -7,14 +7,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._core import is_path
-from ..features import NARROW_RATE, seconds_of
+from ..features import NARROW_RATE, band_of, seconds_of
 from ..io import Lexicon, check_lexicon
 from ..scoring import without_talker
-from ._evidence import ONE_PERCENT, Claims, local_evidence, worst_case_evidence
+from ._evidence import (
+    ONE_PERCENT,
+    Claims,
+    as_if_wide,
+    local_evidence,
+    worst_case_evidence,
+)
 from ._neighbours import neighbours_of
 from ._recordings import Recording, audio_of, speech_of
 from ._system import System
-from ._voices import Voices, is_narrow
+from ._voices import UNKNOWN_KINSHIP, Voices
 from ._words import WordChecker
 
 #: Fewer talkers cannot be dealt into folds that leave voices and strangers to spare.
@@ -66,6 +72,11 @@ class State(NamedTuple):
         """Whether anything is known of what strangers score."""
         return self.network is not None or self.n_training_talkers >= MIN_TALKERS
 
+    @property
+    def has_cosines(self) -> bool:
+        """Whether the scores keep their scale from one talker to the next."""
+        return self.network is not None or self.systems[0].prior.half_seconds > 0
+
     def check_can_decide(self) -> None:
         """Refuse to decide with no threshold."""
         if not self.can_decide:
@@ -115,6 +126,8 @@ class State(NamedTuple):
         kinship, first = 1.0, systems[0]
         if first.knows_kinship(self.voices) and not self.voices.is_trained[row]:
             kinship = first.kinship(first.talker_likeness(recordings, self.voices))
+        elif self.trained and not self.voices.is_trained.any():
+            kinship = UNKNOWN_KINSHIP
         voices = self.voices.hearing(row, speech_of(recordings), kinship)
         return self.with_systems(systems, voices)
 
@@ -139,8 +152,13 @@ class State(NamedTuple):
         talkers: Voices,
     ) -> Evidence:
         """Weigh each system's `scores` with `talkers`, given those with all voices."""
+        priors = [system.prior for system in self.systems]
+        scores, all_scores = (
+            [as_if_wide(t, claims, who, p) for t, p in zip(tables, priors, strict=True)]
+            for tables, who in [(scores, talkers), (all_scores, self.voices)]
+        )
         # The last system is the network, if there is one. Surroundings sway it least.
-        worst = worst_case_evidence(scores[-1], claims, talkers, self.systems[-1].prior)
+        worst = worst_case_evidence(scores[-1], claims, talkers, priors[-1])
         if not self.can_decide:  # so few talkers would only add noise
             return Evidence(worst, worst)
         neighbours = neighbours_of(talkers, self.voices)
@@ -148,17 +166,20 @@ class State(NamedTuple):
         if is_alone.all():
             return Evidence(worst, worst)
         locals_ = [
-            local_evidence(own, rest, claims, talkers, self.voices, neighbours, s.prior)
-            for own, rest, s in zip(scores, all_scores, self.systems, strict=True)
+            local_evidence(own, rest, claims, talkers, self.voices, neighbours, prior)
+            for own, rest, prior in zip(scores, all_scores, priors, strict=True)
         ]
         local = np.where(is_alone, worst, _fused(*locals_))
-        return Evidence(local - neighbours.doubt * np.maximum(local - worst, 0), local)
+        # The worst case of a likelihood ratio lies so far off that a tenth of the way
+        # there would refuse everyone.
+        doubt = neighbours.doubt ** (1 if self.has_cosines else 3)
+        return Evidence(local - doubt * np.maximum(local - worst, 0), local)
 
 
 def claims_of(recordings: Sequence[Recording]) -> Claims:
     """Measure recordings for `State.evidence`."""
     speech = speech_of(recordings)
-    return Claims(seconds_of(speech), is_narrow(speech))
+    return Claims(seconds_of(speech), np.array(list(map(band_of, speech))))
 
 
 def _fused(first: np.ndarray, network: np.ndarray | None = None) -> np.ndarray:

@@ -144,7 +144,8 @@ def _with_training(
     if rehearsal is None:
         return state
     prior, likeness, slope, intercept = rehearsal
-    prior = prior._replace(half_seconds=done["trained"].prior.half_seconds)
+    usual = done["trained"].prior
+    prior = prior._replace(half_seconds=usual.half_seconds, telephone=usual.telephone)
     trained = done["trained"]._replace(prior=prior, usual_likeness=likeness)
     return state._replace(trained=trained, slope=slope, intercept=intercept)
 

@@ -14,6 +14,9 @@ LABEL = Rule(
     "text or a number", lambda v: isinstance(v, str | Real | np.bool_) and v == v
 )
 
+#: That of another language. It stands in where the training talkers cannot judge.
+UNKNOWN_KINSHIP = 0.5
+
 
 class Voices(NamedTuple):
     """A row for each voice, in the order of the scorers' columns."""
