@@ -161,11 +161,14 @@ def _check_one_person(
     def names(mask: Iterable[Any]) -> str:
         return recordings.names(row for p in compress(pieces, mask) for row in p.rows)
 
-    likeness, is_first = _least_alike_groups(among)
+    # A pause that is full of music is unlike the voice, but is not another person.
+    is_voice, is_first = is_speech(speech), np.zeros(len(pieces), bool)
+    likeness, is_first[is_voice] = _least_alike_groups(among[is_voice][:, is_voice])
     if likeness < least:
+        is_second = is_voice & ~is_first
         raise ValueError(
             f"Cannot enroll {talker!r}: the recordings hold different people. One "
-            f"voice is in {names(is_first)}, and another in {names(~is_first)}."
+            f"voice is in {names(is_first)}, and another in {names(is_second)}."
         )
     if known is not None:
         likeness = with_voices[:, known].mean() / system.prior.clarity(
@@ -193,10 +196,12 @@ def _least_alike_groups(among: np.ndarray) -> tuple[float, np.ndarray]:
 
     Returns the mean score between the groups over that within them, and one's mask.
     """
+    best = np.inf, np.zeros(len(among), bool)
+    if len(among) < 4:
+        return best
     is_pair = ~np.eye(len(among), dtype=bool)
     centred = np.where(is_pair, among - among[is_pair].mean(), 0)
     order = np.linalg.eigh(centred)[1][:, -1].argsort()
-    best = np.inf, np.zeros(len(among), bool)
     for size in range(2, len(among) - 1):
         is_first = np.isin(np.arange(len(among)), order[:size])
         within = min(_within(among, is_first), _within(among, ~is_first))

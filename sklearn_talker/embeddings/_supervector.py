@@ -4,7 +4,6 @@ from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin
-from sklearn.preprocessing import normalize
 from sklearn.utils import check_random_state
 from sklearn.utils.extmath import randomized_svd
 from sklearn.utils.validation import check_is_fitted
@@ -179,7 +178,9 @@ class Supervector(ClassNamePrefixFeaturesOutMixin, UBMEmbedding):
         return self.center_.size
 
     def _embed(self, statistics: np.ndarray) -> np.ndarray:
-        return normalize(self.embed(statistics).astype(float)).astype(np.float32)
+        rows = self.embed(statistics)
+        lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows, dtype=float))
+        return (rows / np.maximum(lengths, 1e-30)[:, None]).astype(np.float32)
 
     def _divisors(self, counts: np.ndarray) -> np.ndarray:
         return (counts[..., None] + float(self.relevance)) ** float(self.exponent)

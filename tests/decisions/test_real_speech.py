@@ -50,6 +50,10 @@ def test_error_rates_on_one_digit(digits):
     )
 
 
+def test_newcomers_are_found_to_be_alike(digits):
+    assert 0.01 < digits.verifier.state_.trained.prior.newcomer < 0.15
+
+
 def test_the_right_talker_saying_another_digit_is_refused(digits):
     others = (
         [word for word in digits.lexicon if word != u.transcript] for u in digits.own

@@ -64,6 +64,19 @@ def test_a_loaded_verifier_is_the_saved_one(verifier, voices, tmp_path):
     assert_array_equal(loaded.identify(X), verifier.identify(X))
 
 
+def test_a_file_and_a_talker_of_this_format_keep_opening():
+    folder = RELEASED.with_name("format_2")  # from `make_talkers`; never regenerate it
+    expected = json.loads((folder / "expected.json").read_text())
+    claims = [RELEASED / "wide.flac", RELEASED / "narrow.flac"]
+    verifier = TalkerVerifier.load(folder / "voices.talker")
+    assert verifier.classes_.tolist() == expected["talkers"]
+    assert verifier.threshold_ == pytest.approx(expected["threshold"], abs=1e-3)
+    assert_allclose(verifier.score_samples(claims), expected["scores"], atol=0.05)
+    assert len(verifier.make_prompt().split()) == 4
+    verifier.forget("later").import_talker((folder / "later.bytes").read_bytes())
+    assert_allclose(verifier.score_samples(claims), expected["scores"], atol=0.05)
+
+
 def test_someone_can_start_from_background_talkers_alone(
     background_only, calls, tmp_path
 ):

@@ -4,6 +4,7 @@ from copy import copy
 
 import numpy as np
 import pytest
+from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 
 from sklearn_talker import (
@@ -13,8 +14,10 @@ from sklearn_talker import (
     Utterance,
     VerificationClassifier,
     change_speed,
+    is_speech,
 )
-from sklearn_talker.decisions import _training
+from sklearn_talker.decisions import _rehearsal, _training
+from sklearn_talker.decisions._surroundings import is_damaged
 
 HISS = [
     Utterance(noise, sample_rate=16000, source="hiss.wav")
@@ -119,6 +122,49 @@ def test_a_voice_unlike_those_of_the_training_gets_no_help_from_them(verifier, v
     assert scores[0] >= 5 and scores[1] == 0
 
 
+def evidence_with(verifier, claims, **changes):
+    """Return the scores after a change to what is known of strangers."""
+    twin, system = copy(verifier), verifier.state_.trained
+    system = system._replace(prior=system.prior._replace(**changes))
+    twin.state_ = twin.state_._replace(trained=system)
+    return twin.score_samples(claims)
+
+
+def test_a_newcomer_pays_for_what_newcomers_share(verifier, voices):
+    verifier.enroll(voices.stranger, "a")
+    known = verifier.state_.voices
+    traits = np.vstack([known.traits[:-1], known.traits[:-1].mean(axis=0)])
+    typical = known._replace(traits=traits, kinship=np.ones(len(traits)))
+    verifier.state_ = verifier.state_._replace(voices=typical)
+    free, paid = (evidence_with(verifier, voices.claims, newcomer=n) for n in (0, 0.1))
+    assert (free[:, 0] - paid[:, 0]).min() > 0.3
+    assert (free[:, 1:] == paid[:, 1:]).all()
+
+
+def test_few_training_talkers_widen_the_spread(calls, background_only, monkeypatch):
+    monkeypatch.setattr(_rehearsal, "_UNMET_TWINS", 0)
+    bold = clone(background_only).fit(calls.X, calls.y)
+    spreads = [v.state_.trained.prior.spread for v in (bold, background_only)]
+    assert spreads[1] > 1.4 * spreads[0]
+
+
+def test_a_talker_is_foreign_if_no_training_talker_can_tell(background_only, calls):
+    verifier = copy(background_only)
+    for talker in range(7):
+        verifier.forget(talker)
+    assert verifier.enroll(calls.newcomer, 7).state_.voices.kinship[0] <= 0.5
+
+
+def test_adults_do_not_vouch_for_a_child(untrained, say):
+    enroll(untrained, say, range(1, 9)).enroll(change_speed(say(0), 2), 0)
+    known = untrained.state_.voices
+    assert is_damaged(known.traits).tolist() == [*[False] * 8, True]
+
+    # With all else just like the adults', only the pitch can tell.
+    known.traits[-1, :-1] = known.traits[:-1, :-1].mean(axis=0)
+    assert untrained.report()["local_voices"][0] == 0
+
+
 def test_identify_shares_the_false_accept_rate_among_the_talkers(untrained, say):
     enroll(untrained, say, range(8))
     claims = strangers(say, "home")
@@ -176,6 +222,20 @@ def test_an_enrollment_of_two_people_is_refused_by_name(untrained, say, unchange
             untrained.enroll(say(3)[:3], 0)
     groups = str(error.value).split("another in")
     assert sorted(group.count("1@home") for group in groups) == [0, 3]
+
+
+def test_music_between_the_words_is_not_a_second_person(untrained, say):
+    chord = np.sin(np.outer(np.arange(64000), [0.1, 0.126, 0.15])).sum(axis=1)
+    chord *= np.abs(np.sin(np.arange(64000) / 2000)) / 8  # a steady one would be cut
+    X = [u.with_data(np.append(u.data, u.data.std() * chord)) for u in say(0)[:4]]
+
+    class Deaf(type(untrained.embedding)):
+        """Hears one other voice in everything that is not speech."""
+
+        def transform(self, X):
+            return np.where(is_speech(X)[:, None], 1, np.eye(256)[0])
+
+    assert TalkerVerifier(embedding=Deaf()).enroll(X, 0).classes_.tolist() == [0]
 
 
 def test_too_little_speech_is_refused_unless_it_adds_to_more(untrained, say):

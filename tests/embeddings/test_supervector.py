@@ -40,6 +40,16 @@ def test_an_exponent_of_one_gives_map_adapted_means(data):
     assert_allclose(embedding.transform(X[:1]), normalize(shift), atol=1e-4)
 
 
+def test_one_far_shift_does_not_outweigh_the_others(data):
+    X, _ = data
+    hummed = [frames + 8 * np.eye(16)[5] for frames in X[:2]]  # of two talkers
+
+    def cosine(**options):
+        return np.dot(*Supervector(1, **options).fit(X).transform(hummed))
+
+    assert cosine(power=1) > 0.9 and cosine() < 0.6
+
+
 def test_labels_teach_it_to_discount_a_nuisance(data):
     X, y = data
     plain = Supervector(1).fit_transform(X)

@@ -51,3 +51,12 @@ def test_pauses_are_cut_even_when_they_hold_steady_noise(rng):
     recording = np.pad(word, 8000) + 0.05 * rng.normal(size=20000)  # 23 dB down
     kept = SpeechDetector(margin=0, sample_rate=8000).fit_transform([recording])[0]
     assert_allclose(kept.data, recording[8000:12000], atol=1e-6)
+
+
+@pytest.mark.parametrize("hz", [50, 60])
+def test_pauses_are_cut_even_when_they_hold_a_buzz(hz):
+    phases = 2 * np.pi * hz / 8000 * np.outer(np.arange(20000), range(1, 12))
+    buzz = np.cos(phases + 1).sum(axis=1)  # one pulse in each cycle
+    recording = np.pad(np.sin(np.arange(4000)), 8000) + 0.05 * buzz / buzz.std()
+    kept = SpeechDetector(margin=0, sample_rate=8000).fit_transform([recording])[0]
+    assert_allclose(kept.data, recording[8000:12000], atol=1e-6)
