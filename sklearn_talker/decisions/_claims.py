@@ -15,16 +15,17 @@ Columns = dict[str, np.ndarray]
 
 _CANDIDATES = 4  # with the best raw scores, of whom `identify` may name one
 
-#: Among many talkers, somebody resembles a stranger more often than chance would have.
-_CROWD = 1.35
+# The powers of the number of talkers by which `identify` raises the odds. In a crowd,
+# somebody resembles a stranger more often than chance would have. The doubt about a
+# training talker is that their place is odd, and a stranger is in only one such place.
+_CROWD, _CROWD_IF_DOUBTED, _CROWD_IF_ODD = 1.15, 1.35, 0.4
 
 _SHARE = 64  # recordings that one thread takes at a time
 
 
-def least_evidence(false_accept_rate: float, n_talkers: int = 1) -> float:
-    """Return the evidence that so many strangers reach with any of the talkers."""
-    odds = (1 - false_accept_rate) / false_accept_rate
-    return float(np.log(odds) + _CROWD * np.log(max(n_talkers, 1)))
+def least_evidence(false_accept_rate: float) -> float:
+    """Return the evidence that so many strangers reach with one talker."""
+    return float(np.log((1 - false_accept_rate) / false_accept_rate))
 
 
 def map_blocks(
@@ -84,14 +85,14 @@ def identify(state: State, block: list[Recording], rate: float) -> np.ndarray:
     clarity = state.systems[-1].prior.clarity(state.voices.seconds[enrolled])
     best = np.argpartition(-scores[-1][:, enrolled] / clarity, n - 1, axis=1)[:, :n]
     rows, columns = np.unique(enrolled[best], return_inverse=True)
-    evidence, claim = (
-        weigh(state, scores, claims_of(block), rows),
-        np.arange(len(block)),
-    )
-    columns = columns.reshape(best.shape)
+    evidence = weigh(state, scores, claims_of(block), rows)
+    claim, columns = np.arange(len(block)), columns.reshape(best.shape)
     # Doubt about the likeliest talker must not hand their claim to the next.
     chosen = columns[claim, evidence.ranking[claim[:, None], columns].argmax(axis=1)]
-    is_high = evidence.safe[claim, chosen] >= least_evidence(rate, len(enrolled))
+    safe, local = (e[claim, chosen] - least_evidence(rate) for e in evidence)
+    crowd, is_trained = np.log(len(enrolled)), state.voices.is_trained[rows[chosen]]
+    is_high = safe >= crowd * np.where(is_trained, _CROWD_IF_ODD, _CROWD_IF_DOUBTED)
+    is_high &= local >= crowd * _CROWD
     return np.where(_reasons(state, block, is_high) == "accepted", rows[chosen], -1)
 
 

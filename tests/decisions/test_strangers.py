@@ -176,6 +176,16 @@ def test_identify_shares_the_false_accept_rate_among_the_talkers(untrained, say)
     assert not (is_named & (scores < untrained.threshold_)).any()
 
 
+def test_identify_shares_the_rate_among_training_talkers_too(calls):
+    verifier = TalkerVerifier(false_accept_rate=0.3).fit(calls.X, calls.y)
+    claims = [*calls.stranger, *calls.newcomer]
+    scores = verifier.score_samples(claims).max(axis=1)
+    is_named = np.isin(verifier.identify(claims), verifier.classes_)
+    assert (scores >= verifier.threshold_).mean() > 0.5
+    verifier.set_params(false_accept_rate=0.3 / 7)
+    assert not (is_named & (scores < verifier.threshold_)).any()
+
+
 def test_a_generous_rate_still_allows_for_the_surroundings(untrained, say):
     enroll(untrained, say, [0, 1])
     untrained.set_params(false_accept_rate=0.6)
