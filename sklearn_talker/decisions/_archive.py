@@ -115,7 +115,7 @@ def digest(estimator: Any, facts: Any = ()) -> str:
     try:
         arrays = [a for a in encode(estimator)[1].values() if a.dtype.kind == "f"]
     except ValueError:  # it is not ours
-        with suppress(PicklingError, TypeError):
+        with suppress(PicklingError, TypeError, ValueError):
             return joblib.hash([estimator, facts])
         return secrets.token_hex(16)  # nothing else can be shown to be the same
     total = hashlib.sha256(json.dumps(facts).encode())

@@ -82,7 +82,7 @@ def identify(state: State, block: list[Recording], rate: float) -> np.ndarray:
     if not len(enrolled):
         return np.full(len(block), -1)
     scores, n = state.scores(block), min(_CANDIDATES, len(enrolled))
-    clarity = state.systems[-1].prior.clarity(state.voices.seconds[enrolled])
+    clarity = state.backends[-1].prior.clarity(state.voices.seconds[enrolled])
     best = np.argpartition(-scores[-1][:, enrolled] / clarity, n - 1, axis=1)[:, :n]
     rows, columns = np.unique(enrolled[best], return_inverse=True)
     evidence = weigh(state, scores, claims_of(block), rows)

@@ -8,9 +8,9 @@ import numpy as np
 
 from .._core import Utterance, thread_map
 from ..features import evenly, excerpt, is_speech, seconds_of
+from ._backend import Backend
 from ._recordings import Recording, Recordings, audio_of, speech_of
 from ._state import State
-from ._system import System
 from ._voices import is_narrow
 
 #: One word is less, and too little to recognise anyone by.
@@ -22,6 +22,9 @@ _PIECE_SECONDS = 2
 #: One person's speech on two days keeps more than this share of its likeness on one
 #: day: with supervectors, with them on phone lines, and with a network.
 _LIKENESS, _CALL_LIKENESS, _NETWORK_LIKENESS = 0.28, 0.12, 0.58
+
+#: A low likeness on one day, for a single piece, which cannot show its own.
+_SELF_SCORE, _NETWORK_SELF_SCORE = 0.2, 0.5
 
 
 def with_speech(recordings: Sequence[Recording]) -> list[Recording]:
@@ -46,7 +49,8 @@ def _check_seconds(talker: Any, seconds: float, names: str, earlier: float) -> N
     if earlier + seconds < MIN_SECONDS:
         raise ValueError(
             f"Cannot enroll {talker!r}: there is too little speech in {names}, "
-            f"{seconds:.1f} s. It takes {MIN_SECONDS} s, and ten are far better."
+            f"{seconds // 0.01 / 100:g} s. It takes {MIN_SECONDS} s, and ten are far "
+            "better."
         )
 
 
@@ -81,7 +85,7 @@ def with_voice(
         pieces += _sample(list(_pieces(block)))
     earlier = 0 if known is None else before.voices.seconds[known]
     _check_seconds(talker, seconds, recordings.names(rows), earlier)
-    if len(pieces) > 1 and state.has_cosines:
+    if pieces and state.has_cosines:
         among = _check_one_person(before, talker, known, _sample(pieces), recordings)
         state = _with_self_score(state, row, among)
     return state
@@ -91,11 +95,11 @@ def with_self_scores(state: State, talkers: Mapping[int, Sequence[Recording]]) -
     """Return the state once the voices in those rows are compared with themselves."""
     if not _uses_self_scores(state):
         return state
-    system = state.systems[0].emptied()
+    backend = state.backends[0].emptied()
 
     def measure(recordings: Sequence[Recording]) -> np.ndarray:
         pieces = _sample(list(_pieces(recordings)))
-        return _compare(system, pieces)[0] if pieces else np.empty((0, 0))
+        return _compare(backend, pieces)[0] if pieces else np.empty((0, 0))
 
     for row, among in zip(talkers, thread_map(measure, talkers.values()), strict=True):
         state = _with_self_score(state, row, among)
@@ -149,8 +153,10 @@ def _check_one_person(
     recordings: Recordings,
 ) -> np.ndarray:
     """Refuse the pieces of two people, or else return their scores with each other."""
-    system, speech = state.systems[-1], [piece.speech for piece in pieces]
-    among, with_voices = _compare(system.emptied() if known is None else system, pieces)
+    backend, speech = state.backends[-1], [piece.speech for piece in pieces]
+    among, with_voices = _compare(
+        backend.emptied() if known is None else backend, pieces
+    )
     is_call = is_narrow(speech).any() or (
         known is not None and state.voices.is_narrow[known]
     )
@@ -165,17 +171,22 @@ def _check_one_person(
     is_voice, is_first = is_speech(speech), np.zeros(len(pieces), bool)
     likeness, is_first[is_voice] = _least_alike_groups(among[is_voice][:, is_voice])
     if likeness < least:
-        is_second = is_voice & ~is_first
+        first, second = names(is_first), names(is_voice & ~is_first)
         raise ValueError(
-            f"Cannot enroll {talker!r}: the recordings hold different people. One "
-            f"voice is in {names(is_first)}, and another in {names(is_second)}."
+            f"Cannot enroll {talker!r}: the recordings hold different people. "
+            + (
+                f"There are two voices in {first}."
+                if first == second
+                else f"One voice is in {first}, and another in {second}."
+            )
         )
     if known is not None:
-        likeness = with_voices[:, known].mean() / system.prior.clarity(
+        likeness = with_voices[:, known].mean() / backend.prior.clarity(
             state.voices.seconds[known]
         )
         everything = np.ones(len(pieces), bool)
-        if likeness < least * _within(among, everything):
+        usual = _NETWORK_SELF_SCORE if state.network else _SELF_SCORE
+        if likeness < least * (_within(among, everything) if pieces[1:] else usual):
             raise ValueError(
                 f"Cannot add to {talker!r}: their voiceprint and {names(everything)} "
                 "hold different people. To replace it, forget them first."
@@ -183,11 +194,11 @@ def _check_one_person(
     return among
 
 
-def _compare(system: System, pieces: list[_Piece]) -> tuple[np.ndarray, np.ndarray]:
+def _compare(backend: Backend, pieces: list[_Piece]) -> tuple[np.ndarray, np.ndarray]:
     """Score pieces with each other and with the voices, as if they were long."""
     speech = [piece.speech for piece in pieces]
-    among, with_voices = system.compare(speech)
-    clarity = system.prior.clarity(seconds_of(speech))[:, None]
+    among, with_voices = backend.compare(speech)
+    clarity = backend.prior.clarity(seconds_of(speech))[:, None]
     return (among + among.T) / 2 / clarity / clarity.T, with_voices / clarity
 
 

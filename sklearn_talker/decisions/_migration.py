@@ -22,10 +22,10 @@ from ..features import (
 from ..io import check_lexicon
 from ..scoring import BandwidthSwitch, ScoreFusion, SupervectorClassifier
 from ._archive import Arrays, checked, digest, require
+from ._backend import Backend
 from ._evidence import Prior
 from ._recordings import MIN_RATE
 from ._state import MIN_TALKERS, State
-from ._system import System
 from ._voices import Voices
 from ._words import WordChecker, choose_vocabulary, phone_model
 
@@ -80,7 +80,7 @@ def from_version_1(
     mixtures = [arrays[name] for name in sorted(arrays) if name.endswith("/means")]
     return parameters, State(
         voices,
-        System(scorer, _prior(len(arrays["band0/stream0/weights"]))),
+        Backend(scorer, _prior(len(arrays["band0/stream0/weights"]))),
         words=words,
         lexicon=parameters["lexicon"],
         n_training_talkers=n_trained,

@@ -1,4 +1,4 @@
-"""A pretrained embedding as one of the verifier's systems."""
+"""A pretrained embedding as one of the verifier's backends."""
 
 from copy import deepcopy
 from functools import cache
@@ -12,10 +12,10 @@ from ..datasets import make_talkers
 from ..embeddings import NeuralEmbedding
 from ..scoring import CosineClassifier, without_talkers
 from ._archive import digest
+from ._backend import Backend, parts_of
 from ._evidence import Prior
 from ._recordings import make_detector
 from ._state import State
-from ._system import System, parts_of
 
 #: Measured with CAM++, as ``docs/accuracy.rst`` describes.
 COSINE_PRIOR = Prior(spread=0.095, worst=0.745, worst_if_damaged=0.80, half_seconds=0.3)
@@ -26,8 +26,8 @@ _PROBE_COSINE = 0.6  # a little more than CAM++ finds between the `_probes`
 _PROBED: dict[str, Any] = {}
 
 
-def network_system(embedding: Any) -> System:
-    """Return a system with nobody in it, which scores embeddings by their cosine."""
+def network_backend(embedding: Any) -> Backend:
+    """Return a backend with nobody in it, which scores embeddings by their cosine."""
     embedding = deepcopy(embedding)
     key, talkers = (
         digest(embedding, network_files(embedding)),
@@ -43,19 +43,19 @@ def network_system(embedding: Any) -> System:
         ("embedding", embedding),
         ("cosine", cosine),
     ]
-    return System(without_talkers(Pipeline(steps)), _prior(float(mean)))
+    return Backend(without_talkers(Pipeline(steps)), _prior(float(mean)))
 
 
-def embedding_of(system: System) -> Any:
-    """Return the transformer in a `network_system`."""
-    return system.scorer["embedding"]
+def embedding_of(backend: Backend) -> Any:
+    """Return the transformer in a `network_backend`."""
+    return backend.scorer["embedding"]
 
 
-def with_embedding(system: System, embedding: Any) -> System:
-    """Return the system with another copy of its network, such as a moved file."""
-    detector, _, cosine = system.scorer.steps
+def with_embedding(backend: Backend, embedding: Any) -> Backend:
+    """Return the backend with another copy of its network, such as a moved file."""
+    detector, _, cosine = backend.scorer.steps
     steps = [detector, ("embedding", deepcopy(embedding)), cosine]
-    return system._replace(scorer=Pipeline(steps))
+    return backend._replace(scorer=Pipeline(steps))
 
 
 def network_files(embedding: Any) -> tuple[str, ...]:

@@ -99,7 +99,7 @@ def _weigh(state: State, places: list[Place], pairs: np.ndarray) -> Pairs:
     heard = thread_map(lambda block: _hear(state, places[block]), blocks)
     guests = Voices(*map(np.concatenate, zip(*(h.voices for h in heard), strict=True)))
     guests = guests._replace(ids=state.voices.next_id + np.arange(len(places)))
-    scorers = [final_scorer(system.scorer) for system in state.systems]
+    scorers = [final_scorer(backend.scorer) for backend in state.backends]
     for block, own in zip(blocks, heard, strict=True):
         scorers = [
             with_talkers(scorer, inputs, guests.ids[block])
@@ -120,7 +120,7 @@ def _weigh(state: State, places: list[Place], pairs: np.ndarray) -> Pairs:
         return _Scored(trials, partners, with_partners, with_voices)
 
     scored = thread_map(score, range(len(blocks)))
-    first = state.systems[0]
+    first = state.backends[0]
     if first.knows_kinship(state.voices):
         table = np.vstack([own.with_voices[0] for own in scored])
         likeness = first.likeness(table, guests.seconds, state.voices)
@@ -128,7 +128,11 @@ def _weigh(state: State, places: list[Place], pairs: np.ndarray) -> Pairs:
 
     safe, ranking = np.empty((2, len(claimants)))
     for own, (trials, partners, scores, rest) in zip(heard, scored, strict=True):
-        evidence = state.evidence(scores, rest, own.claims, guests.take(partners))
+        talkers = guests.take(partners)
+        evidence = state.evidence(scores, rest, own.claims, talkers)
+        # Their own voiceprint may be among the voices, and must not count against them.
+        alone = state.worst_case(scores, own.claims, talkers)
+        evidence = evidence._replace(safe=np.maximum(evidence.safe, alone))
         cells = claimants[trials] % _BLOCK, partners.searchsorted(claimed[trials])
         safe[trials], ranking[trials] = evidence.safe[cells], evidence.ranking[cells]
     spoken = np.concatenate([own.is_speech for own in heard])[pairs].all(axis=1)
@@ -138,7 +142,7 @@ def _weigh(state: State, places: list[Place], pairs: np.ndarray) -> Pairs:
 
 
 class _Scored(NamedTuple):
-    """A block of recordings, with each system's scores of it."""
+    """A block of recordings, with each backend's scores of it."""
 
     trials: np.ndarray  # in which they are the claimants
     partners: np.ndarray  # whom they claim to be
@@ -149,7 +153,7 @@ class _Scored(NamedTuple):
 class _Heard(NamedTuple):
     """A block of recordings, as far analysed as they can be without enrolling."""
 
-    inputs: list[Any]  # of each system's final scorer
+    inputs: list[Any]  # of each backend's final scorer
     voices: Voices
     claims: Any
     is_speech: np.ndarray
@@ -160,5 +164,7 @@ def _hear(state: State, places: list[Place]) -> _Heard:
     voices = Voices.blank([None] * len(block))
     for row, recording in enumerate(block):
         voices = voices.hearing(row, [recording.speech], 1)
-    inputs = [final_input(system.scorer, audio_of(block)) for system in state.systems]
+    inputs = [
+        final_input(backend.scorer, audio_of(block)) for backend in state.backends
+    ]
     return _Heard(inputs, voices, claims_of(block), is_speech(audio_of(block)))

@@ -9,10 +9,10 @@ from sklearn.base import clone
 from .._core import thread_map
 from ..features import degrade, seconds_of
 from ..scoring import BandwidthSwitch, SupervectorClassifier, fit_log_ratio, scorers_in
+from ._backend import Backend
 from ._evidence import Prior
 from ._recordings import Recording, audio_of, speech_of
 from ._state import MIN_TALKERS, State, claims_of
-from ._system import System
 from ._voices import Voices
 
 #: What `make_recipe` gives on audiobooks. It stands in where nothing can be measured.
@@ -58,7 +58,7 @@ def usual_prior(scorer: Any) -> Prior:
     return prior._replace(telephone=_TELEPHONE_SHARE) if size and has_bands else prior
 
 
-def train(scorer: Any, talkers: Sequence[Talker]) -> System:
+def train(scorer: Any, talkers: Sequence[Talker]) -> Backend:
     """Fit a clone on talkers, whose ids are their places in the list."""
     ids = np.repeat(np.arange(len(talkers)), list(map(len, talkers)))
     audio = [recording.audio for talker in talkers for recording in talker]
@@ -69,7 +69,7 @@ def train(scorer: Any, talkers: Sequence[Talker]) -> System:
             f"{type(fitted).__name__} does not. End it with a scorer such as "
             "VerificationClassifier, and list background_talkers in the verifier only."
         )
-    return System(fitted, usual_prior(fitted))
+    return Backend(fitted, usual_prior(fitted))
 
 
 def voices_of(
@@ -99,7 +99,7 @@ def rehearse(
             "A threshold cannot be set from so little speech. Give each training "
             "talker two recordings or more."
         )
-    prior = folds[0].system.prior
+    prior = folds[0].backend.prior
     spread = np.sqrt(np.mean(np.concatenate([fold.variances() for fold in folds])))
     # Every fit meets the same places, or else the bar would move with the seed.
     bars = thread_map(lambda place: _bar(folds, place), range(_PLACES))
@@ -144,8 +144,8 @@ class _Fold:
         known: Any,
         held: Any,
     ) -> None:
-        system = train(scorer, [talkers[i] for i in known])
-        samples = [system.sample(talkers[i], _SECONDS) for i in held]
+        backend = train(scorer, [talkers[i] for i in known])
+        samples = [backend.sample(talkers[i], _SECONDS) for i in held]
         samples = [sample for sample in samples if len(sample) > 1]
         self.enrolled = [sample[: len(sample) // 2] for sample in samples]
         self.claimed = [sample[len(sample) // 2 :] for sample in samples]
@@ -155,15 +155,15 @@ class _Fold:
         self.held = voices_of(self.enrolled, len(known), is_trained=True)
         self.known = voices.take(known)._replace(ids=np.arange(len(known)))
         self.voices = self.known.joined(self.held)
-        self.untouched, self.empty = system, system.emptied()
+        self.untouched, self.empty = backend, backend.emptied()
         self.owners = self.held.ids.repeat(list(map(len, self.enrolled)))
         self.audio = [r.audio for own in self.enrolled for r in own]
-        self.system = system.adding(self.audio, self.owners)
+        self.backend = backend.adding(self.audio, self.owners)
         speakers = self.held.ids.repeat(list(map(len, self.claimed)))
         self.is_true = speakers[:, None] == self.voices.ids
         self.seconds = seconds_of(speech_of(self.claims))
         self.scores = self._clear(
-            self.system.scores(audio_of(self.claims)), self.voices
+            self.backend.scores(audio_of(self.claims)), self.voices
         )
 
     def level(self) -> float:
@@ -193,20 +193,20 @@ class _Fold:
         """Return the held-out talkers' scores as each other, all in one harsh place."""
         audio: Any = [*self.audio, *audio_of(self.claims)]
         audio = degrade(audio, snr=_HARSH_SNR, same_place=True, random_state=place)
-        system = self.empty.adding(audio[: len(self.audio)], self.owners)
+        backend = self.empty.adding(audio[: len(self.audio)], self.owners)
         held = slice(-len(self.held.ids), None)
-        scores = system.scores(audio[len(self.audio) :])[:, held]
+        scores = backend.scores(audio[len(self.audio) :])[:, held]
         return self._clear(scores, self.held)[~self.is_true[:, held]]
 
     def other_day_trials(
         self, prior: Prior, seed: int
     ) -> tuple[np.ndarray, np.ndarray]:
         """Return the evidence of degraded claims, and whether each is true."""
-        scores = self.system.scores(
+        scores = self.backend.scores(
             degrade(audio_of(self.claims), snr=(15, 35), random_state=seed)
         )
-        system = self.system._replace(prior=prior)
-        state = State(self.voices, system, n_training_talkers=MIN_TALKERS)
+        backend = self.backend._replace(prior=prior)
+        state = State(self.voices, backend, n_training_talkers=MIN_TALKERS)
         held = slice(-len(self.held.ids), None)
         evidence = state.evidence(
             [scores[:, held]], [scores], claims_of(self.claims), self.held
@@ -215,5 +215,5 @@ class _Fold:
         return evidence.local.ravel().clip(min=-10), self.is_true[:, held].ravel()
 
     def _clear(self, scores: np.ndarray, voices: Voices) -> np.ndarray:
-        clarity = self.system.prior.clarity
+        clarity = self.backend.prior.clarity
         return scores / np.outer(clarity(self.seconds), clarity(voices.seconds))

@@ -10,6 +10,7 @@ from .._core import is_path
 from ..features import NARROW_RATE, band_of, seconds_of
 from ..io import Lexicon, check_lexicon
 from ..scoring import without_talker
+from ._backend import Backend
 from ._evidence import (
     ONE_PERCENT,
     Claims,
@@ -19,15 +20,13 @@ from ._evidence import (
 )
 from ._neighbours import neighbours_of
 from ._recordings import Recording, audio_of, speech_of
-from ._system import System
 from ._voices import UNKNOWN_KINSHIP, Voices
 from ._words import WordChecker
 
 #: Fewer talkers cannot be dealt into folds that leave voices and strangers to spare.
 MIN_TALKERS = 6
 
-_NETWORK_WEIGHT = 0.6
-_CORRELATION = 0.5  # of the two systems' evidence on strangers
+_CORRELATION = 0.5  # of the two backends' evidence on strangers
 
 
 class Evidence(NamedTuple):
@@ -43,11 +42,11 @@ class Evidence(NamedTuple):
 
 
 class State(NamedTuple):
-    """The voices, and the systems that hold a model of each."""
+    """The voices, and the backends that hold a model of each."""
 
     voices: Voices
-    trained: System | None = None
-    network: System | None = None
+    trained: Backend | None = None
+    network: Backend | None = None
     words: WordChecker | None = None
     n_training_talkers: int = 0
     lowest_rate: float = NARROW_RATE
@@ -55,6 +54,7 @@ class State(NamedTuple):
     #: exp(-e), and that of true claims spreads over about 20 units.
     slope: float = 1.0
     intercept: float = -3.0
+    network_weight: float = 0.6
     training_digest: str = ""
     network_digest: str = ""
     network_files: tuple[str, ...] = ()
@@ -63,9 +63,11 @@ class State(NamedTuple):
     n_features_in: int | None = None
 
     @property
-    def systems(self) -> list[System]:
-        """The trained system, the network, or both in that order."""
-        return [system for system in (self.trained, self.network) if system is not None]
+    def backends(self) -> list[Backend]:
+        """The trained backend, the network, or both in that order."""
+        return [
+            backend for backend in (self.trained, self.network) if backend is not None
+        ]
 
     @property
     def can_decide(self) -> bool:
@@ -75,7 +77,7 @@ class State(NamedTuple):
     @property
     def has_cosines(self) -> bool:
         """Whether the scores keep their scale from one talker to the next."""
-        return self.network is not None or self.systems[0].prior.half_seconds > 0
+        return self.network is not None or self.backends[0].prior.half_seconds > 0
 
     def check_can_decide(self) -> None:
         """Refuse to decide with no threshold."""
@@ -108,9 +110,9 @@ class State(NamedTuple):
         """Turn evidence into natural-log likelihood ratios."""
         return self.slope * evidence + self.intercept
 
-    def with_systems(self, systems: Sequence[System], voices: Voices) -> "State":
-        """Return the state with others in place of `systems`, and their voices."""
-        trained, network = self.trained and systems[0], self.network and systems[-1]
+    def with_backends(self, backends: Sequence[Backend], voices: Voices) -> "State":
+        """Return the state with others in place of `backends`, and their voices."""
+        trained, network = self.trained and backends[0], self.network and backends[-1]
         return self._replace(voices=voices, trained=trained, network=network)
 
     def adding(self, label: Any, *, is_enrolled: bool) -> "State":
@@ -120,29 +122,40 @@ class State(NamedTuple):
 
     def hearing(self, row: int, recordings: Sequence[Recording]) -> "State":
         """Return the state once the voice in `row` has said some more."""
-        systems = [
-            s.adding(audio_of(recordings), self.voices.ids[row]) for s in self.systems
+        backends = [
+            s.adding(audio_of(recordings), self.voices.ids[row]) for s in self.backends
         ]
-        kinship, first = 1.0, systems[0]
+        kinship, first = 1.0, backends[0]
         if first.knows_kinship(self.voices) and not self.voices.is_trained[row]:
             kinship = first.kinship(first.talker_likeness(recordings, self.voices))
         elif self.trained and not self.voices.is_trained.any():
             kinship = UNKNOWN_KINSHIP
         voices = self.voices.hearing(row, speech_of(recordings), kinship)
-        return self.with_systems(systems, voices)
+        return self.with_backends(backends, voices)
 
     def without(self, row: int) -> "State":
         """Return the state with no model or trace of the voice in `row`."""
-        systems = [
-            system._replace(scorer=without_talker(system.scorer, self.voices.ids[row]))
-            for system in self.systems
+        backends = [
+            backend._replace(
+                scorer=without_talker(backend.scorer, self.voices.ids[row])
+            )
+            for backend in self.backends
         ]
         kept = np.arange(len(self.voices.ids)) != row
-        return self.with_systems(systems, self.voices.take(kept))
+        return self.with_backends(backends, self.voices.take(kept))
 
     def scores(self, recordings: Sequence[Recording]) -> list[np.ndarray]:
-        """Return each system's raw scores of recordings against all voices."""
-        return [system.scores(audio_of(recordings)) for system in self.systems]
+        """Return each backend's raw scores of recordings against all voices."""
+        return [backend.scores(audio_of(recordings)) for backend in self.backends]
+
+    def worst_case(
+        self, scores: Sequence[np.ndarray], claims: Claims, talkers: Voices
+    ) -> np.ndarray:
+        """Return the evidence that holds in any surroundings, with no other voices."""
+        # The last backend is the network, if there is one. Surroundings sway it least.
+        prior = self.backends[-1].prior
+        wide = as_if_wide(scores[-1], claims, talkers, prior)
+        return worst_case_evidence(wide, claims, talkers, prior)
 
     def evidence(
         self,
@@ -151,14 +164,13 @@ class State(NamedTuple):
         claims: Claims,
         talkers: Voices,
     ) -> Evidence:
-        """Weigh each system's `scores` with `talkers`, given those with all voices."""
-        priors = [system.prior for system in self.systems]
+        """Weigh each backend's `scores` with `talkers`, given those with all voices."""
+        worst = self.worst_case(scores, claims, talkers)
+        priors = [backend.prior for backend in self.backends]
         scores, all_scores = (
             [as_if_wide(t, claims, who, p) for t, p in zip(tables, priors, strict=True)]
             for tables, who in [(scores, talkers), (all_scores, self.voices)]
         )
-        # The last system is the network, if there is one. Surroundings sway it least.
-        worst = worst_case_evidence(scores[-1], claims, talkers, priors[-1])
         if not self.can_decide:  # so few talkers would only add noise
             return Evidence(worst, worst)
         neighbours = neighbours_of(talkers, self.voices)
@@ -169,7 +181,7 @@ class State(NamedTuple):
             local_evidence(own, rest, claims, talkers, self.voices, neighbours, prior)
             for own, rest, prior in zip(scores, all_scores, priors, strict=True)
         ]
-        local = np.where(is_alone, worst, _fused(*locals_))
+        local = np.where(is_alone, worst, _fused(self.network_weight, *locals_))
         # The worst case of a likelihood ratio lies so far off that a tenth of the way
         # there would refuse everyone.
         doubt = neighbours.doubt ** (1 if self.has_cosines else 3)
@@ -182,9 +194,11 @@ def claims_of(recordings: Sequence[Recording]) -> Claims:
     return Claims(seconds_of(speech), np.array(list(map(band_of, speech))))
 
 
-def _fused(first: np.ndarray, network: np.ndarray | None = None) -> np.ndarray:
+def _fused(
+    weight: float, first: np.ndarray, network: np.ndarray | None = None
+) -> np.ndarray:
     """Return a weighted sum that strangers spread over as they do over either part."""
     if network is None:
         return first
-    a, b = 1 - _NETWORK_WEIGHT, _NETWORK_WEIGHT
+    a, b = 1 - weight, weight
     return (a * first + b * network) / np.sqrt(a**2 + b**2 + 2 * _CORRELATION * a * b)

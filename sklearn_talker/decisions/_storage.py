@@ -14,17 +14,17 @@ from filelock import FileLock
 
 from ..scoring import has_voiceprints, voiceprint_of, with_voiceprint
 from ._archive import Arrays, decode, encode, read_archive, require, write_archive
+from ._backend import Backend
 from ._evidence import Prior
 from ._migration import from_version_1
 from ._state import State
-from ._system import System
 from ._voices import Voices
 from ._words import WordChecker
 
 VERIFIER, VERIFIER_VERSION = "sklearn_talker.TalkerVerifier", 2
 TALKER, TALKER_VERSION = "sklearn_talker.talker", 1
 
-_RECORDS = State, Voices, System, Prior, WordChecker
+_RECORDS = State, Voices, Backend, Prior, WordChecker
 _EXPORTED = [f for f in Voices._fields if f not in ("ids", "labels", "is_enrolled")]
 
 # Only the same object can be nested. filelock's own `is_singleton` hangs in 3.13.
@@ -50,8 +50,8 @@ def read(file: IO[bytes], name: Any) -> Saved:
         if header["version"] == 1:
             return from_version_1(header, arrays)
         parameters, state = decode(header["content"], arrays, _RECORDS)
-        for system in state.systems:
-            ids = system.scorer.classes_
+        for backend in state.backends:
+            ids = backend.scorer.classes_
             require(np.array_equal(ids, state.voices.ids), "its voices do not match")
         return dict(parameters), state
 
@@ -117,7 +117,7 @@ def export_talker(state: State, row: int) -> bytes:
             "made_by": [state.training_digest, state.network_digest],
             "voice": {name: getattr(voices, name)[row] for name in _EXPORTED},
             "voiceprints": [
-                voiceprint_of(s.scorer, voices.ids[row]) for s in state.systems
+                voiceprint_of(s.scorer, voices.ids[row]) for s in state.backends
             ],
         }
     )
@@ -158,15 +158,17 @@ def with_talker(state: State, talker: dict[str, Any]) -> State:
     new = Voices.blank([talker["label"]], state.voices.next_id)
     for name, value in talker["voice"].items():
         getattr(new, name)[0] = value
-    systems = [
-        system._replace(scorer=with_voiceprint(system.scorer, new.ids[0], voiceprint))
-        for system, voiceprint in zip(state.systems, talker["voiceprints"], strict=True)
+    backends = [
+        backend._replace(scorer=with_voiceprint(backend.scorer, new.ids[0], voiceprint))
+        for backend, voiceprint in zip(
+            state.backends, talker["voiceprints"], strict=True
+        )
     ]
-    return state.with_systems(systems, state.voices.joined(new))
+    return state.with_backends(backends, state.voices.joined(new))
 
 
 def _check_portable(state: State) -> None:
-    if not all(has_voiceprints(system.scorer) for system in state.systems):
+    if not all(has_voiceprints(backend.scorer) for backend in state.backends):
         raise ValueError(
             "This verifier's estimator cannot give or take one talker, since it holds "
             "a CohortNormalizer or a scorer from another package."

@@ -13,7 +13,7 @@ from .._core import object_array, rows_by_talker, thread_map
 from ..features import NARROW_RATE, evenly
 from ._archive import digest
 from ._enrollment import check_amount, with_self_scores, with_speech
-from ._network import network_files, network_system
+from ._network import network_backend, network_files
 from ._recordings import MIN_RATE, Recording, Recordings, audio_of, speech_of
 from ._rehearsal import rehearse, train, voices_of
 from ._state import MIN_TALKERS, State
@@ -38,7 +38,7 @@ def untrained_state(embedding: Any) -> State:
         return State(Voices.blank([]))
     return State(
         Voices.blank([]),
-        network=network_system(embedding),
+        network=network_backend(embedding),
         network_digest=embedding_digest(embedding),
         network_files=network_files(embedding),
     )

@@ -20,7 +20,7 @@ from ._state import State
 
 def vectors(state: State, block: list[Recording]) -> np.ndarray:
     """Return rows of unit length, from the network if there is one."""
-    rows = _rows(state.systems[-1].scorer, audio_of(block))
+    rows = _rows(state.backends[-1].scorer, audio_of(block))
     return normalize(rows).astype(np.float32)
 
 

@@ -69,6 +69,8 @@ class TalkerVerifier(TalkerClassifierMixin, TransformerMixin, BaseEstimator):
     embedding : transformer, default=None
         A pretrained transformer from audio to rows, such as `NeuralEmbedding`. With it,
         no `fit` is needed. After a `fit` on 6 talkers or more, the two are fused.
+    embedding_weight : float, default=0.6
+        The embedding's share in that fusion, from 0 to 1. It takes effect in `fit`.
     lexicon : path or mapping, default=None
         With a lexicon, a claim's transcript is its prompt, and `verify` and `identify`
         also check that those words were said. `fit` then needs transcripts too.
@@ -120,6 +122,7 @@ class TalkerVerifier(TalkerClassifierMixin, TransformerMixin, BaseEstimator):
     _rules: ClassVar = {
         "estimator": NONE | having("fit", "score_samples"),
         "embedding": NONE | having("transform"),
+        "embedding_weight": number(0, 1),
         "background_talkers": TALKERS,
         "false_accept_rate": number(0, 1, strict=True),
         "sample_rate": SAMPLE_RATE,
@@ -138,6 +141,7 @@ class TalkerVerifier(TalkerClassifierMixin, TransformerMixin, BaseEstimator):
         *,
         estimator: Any = None,
         embedding: Any = None,
+        embedding_weight: float = 0.6,
         lexicon: Any = None,
         background_talkers: Any = None,
         false_accept_rate: float = 0.01,
@@ -149,6 +153,7 @@ class TalkerVerifier(TalkerClassifierMixin, TransformerMixin, BaseEstimator):
     ) -> None:
         self.estimator = estimator
         self.embedding = embedding
+        self.embedding_weight = embedding_weight
         self.lexicon = lexicon
         self.background_talkers = background_talkers
         self.false_accept_rate = false_accept_rate
@@ -186,6 +191,7 @@ class TalkerVerifier(TalkerClassifierMixin, TransformerMixin, BaseEstimator):
         progress = tqdm(desc="TalkerVerifier", total=3, disable=not self.verbose)
         with self._lock(), progress, threads(self.n_jobs):
             state = untrained_state(self.embedding).with_lexicon(self.lexicon)
+            state = state._replace(network_weight=float(self.embedding_weight))
             self.state_ = train_state(
                 state, scorer, recordings, y, is_background, rng, progress
             )
@@ -524,10 +530,11 @@ class TalkerVerifier(TalkerClassifierMixin, TransformerMixin, BaseEstimator):
         return self
 
     def save(self, path: File, *, overwrite: bool = False) -> None:
-        """Write one file of plain arrays and JSON, with no pickle and no audio.
+        """Write one file of plain arrays and JSON, with no pickle.
 
         The file appears whole or not at all, and only its owner can read it. It holds
-        voiceprints, which are biometric data.
+        voiceprints, which are biometric data, and no audio unless the `estimator` keeps
+        some, as `CohortNormalizer` may.
 
         Parameters
         ----------
@@ -573,7 +580,11 @@ class TalkerVerifier(TalkerClassifierMixin, TransformerMixin, BaseEstimator):
                     str(Path(path).resolve()): _storage.revision_of(file)
                 }
         else:
-            parameters, state = _storage.read(io.BytesIO(path.read()), "The file")
+            copied = io.BytesIO(path.read())
+            parameters, state = _storage.read(copied, "The file")
+            if isinstance(name := getattr(path, "name", None), str):
+                revision = _storage.revision_of(copied)
+                verifier._revisions = {str(Path(name).resolve()): revision}
         if embedding is not None:
             if not state.network or embedding_digest(embedding) != state.network_digest:
                 raise ValueError(

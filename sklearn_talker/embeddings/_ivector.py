@@ -49,6 +49,8 @@ class IVector(ClassNamePrefixFeaturesOutMixin, UBMEmbedding):
         The UBM's weights.
     means_, covariances_ : ndarray of shape (n_mixtures, n_features)
         Its means and variances.
+    log_likelihood_curve_ : ndarray of shape (n_iterations,)
+        The log-likelihood per frame, over the UBM's, at the start of each iteration.
     n_iter_ : int
         EM iterations that were run.
     n_features_in_ : int
@@ -102,13 +104,14 @@ class IVector(ClassNamePrefixFeaturesOutMixin, UBMEmbedding):
 
     def _fit(self, batch: Batch, y: Any) -> None:
         statistics = np.concatenate(thread_map(self._statistics, batch.blocks()))
-        components, previous = self._principal_axes(statistics), -np.inf
-        for iteration in range(1, self.max_iter + 1):
+        components, curve = self._principal_axes(statistics), []
+        for _ in range(self.max_iter):
             components, likelihood = _em_step(components, statistics)
-            self.components_, self.n_iter_ = components, iteration
-            if abs(likelihood - previous) < self.tol * batch.n_frames:
+            curve.append(likelihood / batch.n_frames)
+            if len(curve) > 1 and abs(curve[-1] - curve[-2]) < self.tol:
                 break
-            previous = likelihood
+        self.components_, self.n_iter_ = components, len(curve)
+        self.log_likelihood_curve_ = np.array(curve)
 
     def _principal_axes(self, statistics: np.ndarray) -> np.ndarray:
         """Return components from which EM needs only a few iterations."""

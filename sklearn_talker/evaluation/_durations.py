@@ -45,6 +45,10 @@ def cut_utterances(
     y : ndarray of shape (n_pieces,)
         Who spoke each.
 
+    See Also
+    --------
+    join_utterances : Makes longer ones.
+
     Examples
     --------
     >>> import numpy as np
@@ -90,6 +94,10 @@ def join_utterances(
     y : ndarray of shape (n_joined,)
         Who spoke each.
 
+    See Also
+    --------
+    cut_utterances : Makes shorter ones.
+
     Examples
     --------
     >>> import numpy as np
@@ -132,6 +140,10 @@ def keep_first_seconds(
         transcript.
     y : ndarray of shape (n_kept,)
         Who spoke each.
+
+    See Also
+    --------
+    cut_utterances : Sets the length of each trial.
 
     Examples
     --------

@@ -61,6 +61,10 @@ def read_trials(
     list of Trial
         The trials, in the file's order.
 
+    See Also
+    --------
+    score_trials : Scores the list.
+
     Examples
     --------
     >>> import pathlib, tempfile

@@ -116,6 +116,11 @@ class Deltas(FrameTransformer):
     CepstralNormalizer : Removes the channel, which slopes already ignore.
     FrameUnion : Joins the frames of several front ends.
 
+    References
+    ----------
+    S. Furui, "Cepstral analysis technique for automatic speaker verification", IEEE
+    Transactions on Acoustics, Speech, and Signal Processing 29(2), 1981.
+
     Examples
     --------
     >>> import numpy as np

@@ -101,6 +101,11 @@ class LPCCepstrum(_PredictiveFrontEnd):
     MFCC : Cepstra of a mel filter bank.
     Autocorrelation : The lags that the all-pole model is fitted to.
 
+    References
+    ----------
+    B. S. Atal, "Effectiveness of linear prediction characteristics of the speech wave
+    for automatic speaker identification and verification", JASA 55(6), 1974.
+
     Examples
     --------
     The analysis of Rosenberg et al.'s isolated digits:

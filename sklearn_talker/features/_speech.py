@@ -42,6 +42,10 @@ class SpeechDetector(SequenceTransformerMixin, BaseEstimator):
     sample_rate : float, default=None
         The rate of waveforms that do not state their own.
 
+    See Also
+    --------
+    is_speech : Tells speech from noise and music.
+
     Examples
     --------
     >>> import numpy as np

@@ -3,6 +3,7 @@
 Errors here give the cause alone; the caller adds the file's name.
 """
 
+import os
 from collections.abc import Iterator
 from itertools import chain, groupby
 from typing import Any
@@ -35,6 +36,7 @@ class Decoder:
     """The main audio track of an open file, to be read once and then closed."""
 
     def __init__(self, file: Any) -> None:
+        self.file = file
         self.container = av.open(file, "r", **_OPTIONS)
         self.stream: Any = self.container.streams.best("audio")
         if self.stream is None or self.stream.codec_context is None:
@@ -77,7 +79,10 @@ class Decoder:
             offset += len(block)
 
     def _is_indexed(self) -> bool:
-        return self.container.format.name in _INDEXED and not self.stream.start_time
+        name = self.container.format.name
+        if name == "flac" and _count(self.file, b"fLaC") > 1:
+            return False  # each joined part counts from 0, so a seek may land in any
+        return name in _INDEXED and not self.stream.start_time
 
     def _frames(self) -> Iterator[Any]:
         faults, n_packets = [], 0
@@ -100,3 +105,11 @@ class Decoder:
             for frame in chain(run, [None]):
                 for converted in converter.resample(frame):
                     yield converted.to_ndarray().reshape(-1, self.n_channels)
+
+
+def _count(file: Any, marker: bytes) -> int:
+    position = file.tell()
+    file.seek(0, os.SEEK_SET)
+    n = sum(block.count(marker) for block in iter(lambda: file.read(2**24), b""))
+    file.seek(position, os.SEEK_SET)
+    return n

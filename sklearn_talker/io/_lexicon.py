@@ -46,6 +46,10 @@ def read_lexicon(path: str | os.PathLike[str], *, encoding: str = "utf-8") -> Le
     lexicon : dict of str to list of tuple of str
         The distinct pronunciations of each word, which is in lower case.
 
+    See Also
+    --------
+    SubwordHMM : Spells transcripts with a lexicon.
+
     Examples
     --------
     >>> import pathlib, tempfile

@@ -19,6 +19,7 @@ _HEADER = re.compile(r"words?\W+(phone(me)?|pronunciation)s?\W*", re.I)
 _HASH = re.compile(r"(?:^|\s)#")
 _WORD = re.compile(r"[^\W\d]{3}")
 _TITLE_WORD = re.compile(r"[a-z]{3}|[A-Za-z]{4}|\d[.\d]")
+_FILLERS = "SP", "NSN", "LAU"  # Kaldi's phones for what is not a word
 
 #: A word and its phones.
 Entry = tuple[str, list[str]]
@@ -69,7 +70,9 @@ def _is_phone(field: str, known: Container[str]) -> bool:
 
 
 def _is_prose(fields: list[str], known: Container[str]) -> bool:
-    return any(_WORD.search(field) and not _is_phone(field, known) for field in fields)
+    others = [field for field in fields if not _is_phone(field, known)]
+    is_mostly_phones = 2 * len(others) < len(fields)
+    return any(map(_WORD.search, others)) and not is_mostly_phones
 
 
 def _ambiguous(number: int, lines: dict[int, str]) -> ValueError:
@@ -141,6 +144,11 @@ def _refuse_titles(entries: dict[int, Entry]) -> None:
     if 2 * sum(not s & foreign for s in sets) > len(sets):
         # One such phone would make every stress digit count as a tone.
         odd |= set(filter(re.compile(r"\w+\d").fullmatch, foreign))
+        # A heading shares no phone with any other line.
+        for word, phones in entries.values():
+            if word[0].isalnum() and all(uses[phone] == 1 for phone in phones):
+                named = {*_FILLERS, word.upper()}
+                odd |= {p for p in foreign & set(phones) if p.upper() not in named}
     for number, (word, phones) in entries.items():
         if stray := sorted(odd.intersection(phones)):
             raise ValueError(

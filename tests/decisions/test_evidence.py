@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
+from sklearn_talker.decisions._backend import Backend
 from sklearn_talker.decisions._evidence import Claims, Prior
 from sklearn_talker.decisions._state import State
-from sklearn_talker.decisions._system import System
 from sklearn_talker.decisions._voices import Voices
 from sklearn_talker.features import NARROW, TELEPHONE, WIDE
 
@@ -20,7 +20,7 @@ def evidence(n_others=0, *, band=WIDE, prior=PRIOR, oddness=0, **talker):
     for name, value in ({"is_trained": False} | talker).items():
         getattr(voices, name)[0] = value
     scores = np.array([[0.3, *np.linspace(-0.05, 0.05, n_others)]])
-    state = State(voices, System(None, prior), n_training_talkers=20)
+    state = State(voices, Backend(None, prior), n_training_talkers=20)
     claims = Claims(np.array([4.0]), np.array([band]))
     weighed = state.evidence([scores[:, :1]], [scores], claims, voices.take([0]))
     return weighed._make(column.item() for column in weighed)

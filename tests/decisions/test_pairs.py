@@ -45,6 +45,13 @@ def test_a_pair_is_the_weaker_of_its_two_claims(untrained, say):
     assert_allclose(untrained.score_pairs(pair, pair[::-1]), min(claims), atol=1e-3)
 
 
+def test_enrolling_someone_does_not_count_against_their_pairs(untrained, say):
+    A = say(0, "hum")
+    before = untrained.score_pairs(A[:2], A[2:4])
+    assert (untrained.enroll(A, 0).score_pairs(A[:2], A[2:4]) >= before).all()
+    assert untrained.compare(A[:2], A[2:4]).all()
+
+
 def test_strangers_who_share_a_place_are_not_one_person(untrained, say):
     A = say(0, "hum")
     assert untrained.compare(A[:3], A[3:]).all()

@@ -128,6 +128,14 @@ def test_a_search_tunes_the_scorer_inside_a_verifier(calls):
     assert search.best_estimator_.classes_.tolist() == list(range(5))
 
 
+def test_a_search_can_be_the_estimator(calls):
+    grid = {"lpccepstrum__n_cepstra": [10]}
+    search = GridSearchCV(gmm(), grid, scoring=st.eer_scorer, cv=2)
+    verifier = TalkerVerifier(estimator=search).fit(calls.X, calls.y)
+    assert verifier.score(calls.claims, calls.claimed) > 0.5
+    assert 7 in verifier.enroll(calls.newcomer, 7).classes_
+
+
 def test_a_pickle_is_the_verifier_and_a_clone_is_blank(verifier, voices):
     twin = pickle.loads(pickle.dumps(verifier))
     scores = verifier.score_samples(voices.claims)
@@ -152,7 +160,11 @@ def test_a_fit_on_enough_talkers_fuses_the_two(network, say):
     scores = both.score_samples(claims)
     assert both.verify(claims, list(range(7))).mean() > 0.5
     assert both.transform(claims).shape == (7, 256)
-    for change in [{"estimator": subword(n_units=2)}, {"embedding__seed": 1}]:
+    for change in [
+        {"estimator": subword(n_units=2)},
+        {"embedding__seed": 1},
+        {"embedding_weight": 0},
+    ]:
         other = clone(both).set_params(**change).fit(X, y).score_samples(claims)
         assert np.corrcoef(scores.ravel(), other.ravel())[0, 1] < 0.999
 

@@ -148,6 +148,14 @@ def test_a_stale_save_is_refused(path, calls):
         first.save(path)
 
 
+def test_a_stale_save_is_refused_after_loading_from_an_open_file(path):
+    with path.open("rb") as file:
+        stale = TalkerVerifier.load(file)
+    TalkerVerifier.load(path).forget("talker00").save(path)
+    with pytest.raises(ValueError, match="has changed since"):
+        stale.save(path)
+
+
 def test_a_save_waits_for_another_and_then_sees_its_change(path):
     first, second = TalkerVerifier.load(path), TalkerVerifier.load(path)
     with ThreadPoolExecutor(1) as pool, locked(path):

@@ -124,9 +124,9 @@ def test_a_voice_unlike_those_of_the_training_gets_no_help_from_them(verifier, v
 
 def evidence_with(verifier, claims, **changes):
     """Return the scores after a change to what is known of strangers."""
-    twin, system = copy(verifier), verifier.state_.trained
-    system = system._replace(prior=system.prior._replace(**changes))
-    twin.state_ = twin.state_._replace(trained=system)
+    twin, backend = copy(verifier), verifier.state_.trained
+    backend = backend._replace(prior=backend.prior._replace(**changes))
+    twin.state_ = twin.state_._replace(trained=backend)
     return twin.score_samples(claims)
 
 
@@ -232,6 +232,12 @@ def test_an_enrollment_of_two_people_is_refused_by_name(untrained, say, unchange
             untrained.enroll(say(3)[:3], 0)
     groups = str(error.value).split("another in")
     assert sorted(group.count("1@home") for group in groups) == [0, 3]
+
+
+def test_another_person_cannot_be_added_a_little_at_a_time(untrained, say):
+    enroll(untrained, say, [0]).enroll(say(0)[4:5], 0)
+    with pytest.raises(ValueError, match="different people"):
+        untrained.enroll(say(3)[:1], 0)
 
 
 def test_music_between_the_words_is_not_a_second_person(untrained, say):

@@ -22,6 +22,13 @@ def utterances():
     return [rng.normal(m[rng.integers(3, size=rng.integers(5, 80))]) for m in means]
 
 
+def test_the_training_curve_rises(utterances):
+    model = IVector(2, n_mixtures=3, max_iter=4, tol=0).fit(utterances)
+    assert len(model.log_likelihood_curve_) == model.n_iter_ == 4
+    assert (np.diff(model.log_likelihood_curve_) > -1e-4).all()
+    assert model.log_likelihood_curve_[-1] > model.log_likelihood_curve_[0] > 0
+
+
 def naive_posterior(model, frames):
     """Return an utterance's counts and sums, and its factors' mean and covariance."""
     deviations = np.sqrt(model.covariances_)

@@ -253,6 +253,15 @@ def test_joined_files_are_read_to_the_end(tmp_path, name, second):
     assert seconds(tag.join(parts)) == pytest.approx(expected, abs=0.25)
 
 
+@pytest.mark.parametrize("start", [1, 2, 3, 5])
+def test_a_span_of_joined_flac_files_is_the_right_one(tmp_path, rng, start):
+    noise = rng.uniform(-0.5, 0.5, 64000)
+    joined = 2 * write(tmp_path / "a.flac", samples=noise, rate=16000).read_bytes()
+    whole = load_audio(joined).data
+    assert len(whole) == 128000
+    assert_array_equal(load_audio(joined, start=start).data, whole[16000 * start :])
+
+
 @pytest.mark.parametrize("name", ["a.aac", "a.webm", "a.M4A", "a.flac"])
 @pytest.mark.parametrize("alias", ["b.mp3", "b.wav", "b.raw", "b"])
 def test_content_counts_and_not_the_name(tmp_path, name, alias):

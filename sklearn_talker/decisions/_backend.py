@@ -24,7 +24,7 @@ _AMPLE = 1e9  # seconds
 _KIN = 0.2  # the share of the training talkers whom a voice resembles most
 
 
-class System(NamedTuple):
+class Backend(NamedTuple):
     """A fitted scorer whose talkers are the ids of the verifier's `Voices`."""
 
     scorer: Any
@@ -37,8 +37,8 @@ class System(NamedTuple):
             return np.empty((len(audio), 0))
         return np.asarray(self.scorer.score_samples(list(audio)), float)
 
-    def adding(self, audio: Sequence[Utterance], ids: Any) -> "System":
-        """Return the system once it has heard more recordings."""
+    def adding(self, audio: Sequence[Utterance], ids: Any) -> "Backend":
+        """Return the backend once it has heard more recordings."""
         ids = np.broadcast_to(ids, len(audio))
         return self._replace(scorer=with_talkers(self.scorer, list(audio), ids))
 
@@ -50,8 +50,8 @@ class System(NamedTuple):
         scores = np.asarray(among.score_samples(inputs), float)
         return scores[:, -len(audio) :], scores[:, : -len(audio)]
 
-    def emptied(self) -> "System":
-        """Return the system without its voices if it can be, which saves their cost."""
+    def emptied(self) -> "Backend":
+        """Return it without its voices if it can be, which saves their cost."""
         is_able = has_voiceprints(self.scorer)
         return self._replace(scorer=without_talkers(self.scorer)) if is_able else self
 
