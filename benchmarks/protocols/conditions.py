@@ -14,6 +14,7 @@ def conditions(sounds):
         for name, snr in [
             ("city", 10),
             ("music-jazz", 10),
+            ("music-jazz", 20),
             ("music-trumpet", 15),
             ("storm", 10),
             ("fireplace", 10),
@@ -30,6 +31,7 @@ def conditions(sounds):
         "denoiser": denoised,
         "coloured microphone": coloured,
         "telephone": telephoned,
+        "voice changer": lambda u: st.change_speed([u], 1.3)[0],
     }
 
 

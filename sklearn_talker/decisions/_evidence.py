@@ -43,10 +43,12 @@ class Prior(NamedTuple):
     half_seconds: float  # of speech, whose noise is as strong as its voice
     newcomer: float = 0.0  # how much more alike two voices score if neither trained it
     telephone: float = 1.0  # the share of a wide-band score that a phone line leaves
+    head_start: float = 1e-3  # seconds for which a recording's average spectrum counts
 
     def clarity(self, seconds: np.ndarray) -> np.ndarray:
         """Return the factor by which so little speech shrinks every cosine."""
-        return np.sqrt((seconds + 1e-3) / (seconds + 1e-3 + self.half_seconds))
+        seconds = seconds + self.head_start
+        return np.sqrt(seconds / (seconds + self.half_seconds))
 
 
 class Claims(NamedTuple):

@@ -34,9 +34,10 @@ _MAX_GAUSSIANS = 128
 _FRAME_RATE = 100
 _FAR = 100  # in the spreads of the surroundings' traits
 
-#: Measured with these features, over three corpora with and without shared sounds,
+#: Measured with these features, over four corpora with and without shared sounds,
 #: rooms and clipping. The worst was noise behind prompted digits.
 _PRIOR = Prior(spread=0.055, worst=0.47, worst_if_damaged=0.47, half_seconds=4)
+_HEAD_START = 0.4  # these features leave a single word most of its average spectrum
 
 
 def from_version_1(
@@ -93,7 +94,8 @@ def _prior(n_gaussians: int) -> Prior:
     """Widen `_PRIOR` for the smaller mixtures that little training gave."""
     size = min(n_gaussians / _MAX_GAUSSIANS, 1)
     spread, worst = _PRIOR.spread / size**0.25, 1 - (1 - _PRIOR.worst) * size**0.25
-    return Prior(spread, worst, worst, _PRIOR.half_seconds * size)
+    prior = Prior(spread, worst, worst, _PRIOR.half_seconds * size)
+    return prior._replace(head_start=_HEAD_START)
 
 
 def _streams() -> ScoreFusion:

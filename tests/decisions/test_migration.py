@@ -126,6 +126,15 @@ def test_new_speech_shows_a_migrated_talkers_surroundings():
     assert_allclose(*verifier.state_.voices.traits[1:])
 
 
+def test_a_single_word_meets_a_higher_bar_than_with_todays_features():
+    verifier = TalkerVerifier.load(RELEASED / "single_band.talker")
+    claims = [load_audio(RELEASED / "single_band-talker01.flac", end=0.5)]
+    scores, backend = verifier.score_samples(claims), verifier.state_.trained
+    backend = backend._replace(prior=backend.prior._replace(head_start=1e-3))
+    verifier.state_ = verifier.state_._replace(trained=backend)
+    assert scores[0, 1] < verifier.score_samples(claims)[0, 1] - 0.5
+
+
 def test_a_newer_file_asks_for_an_upgrade(scratch):
     with pytest.raises(ValueError, match=r"version 99.*upgrade"):
         TalkerVerifier.load(
