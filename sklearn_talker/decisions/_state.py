@@ -165,14 +165,15 @@ class State(NamedTuple):
         talkers: Voices,
     ) -> Evidence:
         """Weigh each backend's `scores` with `talkers`, given those with all voices."""
+        if not self.can_decide:  # a bar or so few other voices would only add noise
+            plain = scores[0] / self.backends[0].prior.spread
+            return Evidence(plain, plain)
         worst = self.worst_case(scores, claims, talkers)
         priors = [backend.prior for backend in self.backends]
         scores, all_scores = (
             [as_if_wide(t, claims, who, p) for t, p in zip(tables, priors, strict=True)]
             for tables, who in [(scores, talkers), (all_scores, self.voices)]
         )
-        if not self.can_decide:  # so few talkers would only add noise
-            return Evidence(worst, worst)
         neighbours = neighbours_of(talkers, self.voices)
         is_alone = ~(neighbours.trained + neighbours.later).any(axis=1)
         if is_alone.all():

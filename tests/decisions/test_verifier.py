@@ -179,7 +179,10 @@ def test_too_few_talkers_score_but_do_not_decide(calls, voices, n_talkers):
     rows = np.flatnonzero(calls.y < n_talkers)[::3]
     verifier = TalkerVerifier().fit(calls.X[rows], calls.y[rows])
     assert verifier.threshold_ == np.inf
-    assert np.isfinite(verifier.score_samples(voices.claims)).all()
+    scores, raw = verifier.score_samples, verifier.state_.trained.scores
+    orders = (score(voices.claims).argsort(axis=None) for score in (scores, raw))
+    assert_array_equal(*orders)
+    assert np.isfinite(scores(voices.claims)).all()
     with pytest.raises(ValueError, match=f"{6 - n_talkers} more.*background_talkers"):
         verifier.verify(voices.claims[:1], 0)
     with pytest.raises(ValueError, match=f"{6 - n_talkers} more"):
