@@ -358,7 +358,8 @@ def verifier(data):
         "n_jobs=1",
         serial,
     )
-    enrollments, _ = st.cut_utterances(X, y, 4)
+    enrollments, _ = st.cut_utterances(st.SpeechDetector().fit_transform(X), y, 4)
+    enrollments = enrollments[st.is_speech(enrollments)]
     one, many = crowd(empty, enrollments, 1), crowd(empty, enrollments[::9], 100)
     claims, _ = st.cut_utterances(corpus.data[is_test], corpus.target[is_test], 1)
     hundred = seconds(lambda: many.score_samples(claims))
