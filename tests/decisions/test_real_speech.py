@@ -176,10 +176,12 @@ def writer(change=lambda samples: samples, **options):
 )
 def test_the_same_speech_gets_the_same_decision(digits, tmp_path, name, rate, write):
     path, X = tmp_path / name, []
-    for u in digits.own[::3]:
+    # AAC changes the most, and a third of the claims cannot tell 4% from 5%.
+    rows = slice(None, None, 1 if write is write_m4a else 3)
+    for u in digits.own[rows]:
         write(path, soxr.resample(u.data, u.sample_rate, rate).clip(-1, 1), rate)
         X.append(st.load_audio(path, transcript=u.transcript))
-    changed = digits.verifier.verify(X, digits.claimed[::3]) != digits.accepted[::3]
+    changed = digits.verifier.verify(X, digits.claimed[rows]) != digits.accepted[rows]
     assert changed.mean() <= 0.05
 
 
