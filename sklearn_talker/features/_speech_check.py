@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import scipy.fft
 
 from .._core import SAMPLE_RATE, Utterance, check_recordings
 from .._kernels import block_variances
@@ -14,6 +15,11 @@ from ._speech_cues import RATE, Cues, measure_cues, measure_pitch
 _QUIETEST_SPEECH = 45  # dB below the peak
 _SECONDS = 6  # listened to in a longer recording
 _UNCUT_SECONDS = 1  # from so little, a cut could keep a bang and lose the word
+
+_SHORT = 2 * RATE  # samples; more than these outweigh a bump
+_BLOCK = RATE // 50  # samples over which the power of a bump is measured
+_BANG, _THUMP, _ALONE = 10, 30, 1e4  # times the power of the rest
+_BASS_EDGE = (150, 190)  # Hz
 
 # Log-odds of speech against four kinds of sound, from logistic regressions on the cues.
 # The speech, clean and degraded, came from `make_talkers` and half the talkers of the
@@ -80,10 +86,11 @@ def is_speech(X: Any, *, sample_rate: float | None = None) -> np.ndarray:
     array([ True, False])
     """
     SAMPLE_RATE.check("sample_rate", sample_rate)
-    cues = [
-        measure_cues(_excerpt(check_waveform(position, item, sample_rate)))
+    excerpts = (
+        _excerpt(check_waveform(position, item, sample_rate))
         for position, item in enumerate(check_recordings(X, None, reset=False))
-    ]
+    )
+    cues = [measure_cues(_without_bumps(samples)) for samples in excerpts]
     weights = [_WEIGHTS[name] for name in Cues._fields]
     return (np.dot(cues, weights) + _OFFSETS > 0).all(axis=1)
 
@@ -105,3 +112,35 @@ def _excerpt(recording: Utterance) -> np.ndarray:
     if len(levels) > _UNCUT_SECONDS:
         excerpt = keep_speech(excerpt, _QUIETEST_SPEECH, margin=0)
     return resample(excerpt, RATE)
+
+
+def _without_bumps(samples: np.ndarray) -> np.ndarray:
+    """Keep a bump from deciding for a short excerpt, one way or the other."""
+    return _duck_bangs(_drop_thumps(samples)) if len(samples) <= _SHORT else samples
+
+
+def _drop_thumps(samples: np.ndarray) -> np.ndarray:
+    """Remove the bass if it towers over the rest, whose harmonics it would hide."""
+    samples = samples - samples.mean()
+    size = scipy.fft.next_fast_len(len(samples) + 2 * _BLOCK, real=True)
+    spectrum = scipy.fft.rfft(samples, size)
+    spectrum *= np.interp(scipy.fft.rfftfreq(size, 1 / RATE), _BASS_EDGE, (0, 1))
+    rest = scipy.fft.irfft(spectrum, size)[: len(samples)]
+    bass = block_variances(samples - rest, _BLOCK).max()
+    loudest = np.sort(block_variances(rest, _BLOCK))[-4:]
+    # A thump alone stays: the brief ringing that it leaves could pass for a voice.
+    return rest if _THUMP * loudest[-1] < bass < _ALONE * loudest[0] else samples
+
+
+def _duck_bangs(samples: np.ndarray) -> np.ndarray:
+    """Turn down a brief, loud sound without pitch, which would outweigh a word."""
+    powers = block_variances(samples, _BLOCK)
+    # The rest is as loud as 0.2 s of the recording, or half of a shorter one.
+    ceiling = _BANG * np.sort(powers)[-min(10, len(powers) // 2 + 1)]
+    if not 0 < ceiling < powers.max():
+        return samples
+    centres = _BLOCK * (np.arange(len(powers)) + 0.5)
+    gains = ceiling / np.maximum(powers, ceiling)
+    gains = np.interp(np.arange(len(samples)), centres, gains).astype(np.float32)
+    is_vowel = len(measure_pitch(samples[gains < 1])) > 0
+    return samples if is_vowel else samples * gains

@@ -116,6 +116,22 @@ def test_a_louder_bump_does_not_hide_speech(phrases, sound):
     assert is_speech(X, sample_rate=RATE).all()
 
 
+@pytest.mark.parametrize("pitch", [50, 120])
+def test_a_word_passes_during_a_thump(speech, pitch):
+    time = np.arange(8000) / 8000
+    thump = 20 * np.sin(2 * np.pi * pitch * time) * np.exp(-6 * time)
+    words = [word.data / abs(word.data).max() for word in speech.data]
+    X = [word + np.resize(thump, len(word)) for word in words]
+    assert is_speech(X, sample_rate=8000).all()
+
+
+def test_most_syllables_pass_after_a_far_louder_bang(speech):
+    bang = 100 * NOISE[:1200] * np.logspace(0, -1, 1200)
+    words = [cut(word.data / abs(word.data).max(), 8000).data for word in speech.data]
+    X = [np.append(bang, word[800:2000]) for word in words]
+    assert is_speech(X, sample_rate=8000).mean() > 0.75
+
+
 @pytest.mark.parametrize("start", [0, 1800, 3598])
 def test_speech_is_found_anywhere_in_an_hour_with_little_memory(speech, start):
     word, hour = speech.data[0].data, np.zeros(3599 * 8000, np.float32)
