@@ -20,8 +20,14 @@ AUDIO_SUFFIXES = frozenset(
     .sph .spx .voc .w64 .wav .wave .weba .webm .wma .wv""".split()  # noqa: SIM905
 )
 
-# With no protocol, a playlist cannot lead FFmpeg to other files or to the network.
-_OPTIONS: dict[str, Any] = {"container_options": {"protocol_whitelist": "none"}}
+_OPTIONS: dict[str, Any] = {
+    "container_options": {
+        # With no protocol, a playlist cannot lead to other files or to the network.
+        "protocol_whitelist": "none",
+        # Searching a WAV file's samples for another codec takes longer than decoding.
+        "max_probe_packets": "1",
+    }
+}
 if int(av.__version__.split(".")[0]) < 19:  # these raise on a tag that is not UTF-8
     _OPTIONS["metadata_errors"] = "ignore"
 
