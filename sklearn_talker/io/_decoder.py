@@ -3,7 +3,6 @@
 Errors here give the cause alone; the caller adds the file's name.
 """
 
-import os
 from collections.abc import Iterator
 from itertools import chain, groupby
 from typing import Any
@@ -86,7 +85,7 @@ class Decoder:
 
     def _is_indexed(self) -> bool:
         name = self.container.format.name
-        if name == "flac" and _count(self.file, b"fLaC") > 1:
+        if name == "flac" and self.file.count(b"fLaC") > 1:
             return False  # each joined part counts from 0, so a seek may land in any
         return name in _INDEXED and not self.stream.start_time
 
@@ -111,11 +110,3 @@ class Decoder:
             for frame in chain(run, [None]):
                 for converted in converter.resample(frame):
                     yield converted.to_ndarray().reshape(-1, self.n_channels)
-
-
-def _count(file: Any, marker: bytes) -> int:
-    position = file.tell()
-    file.seek(0, os.SEEK_SET)
-    n = sum(block.count(marker) for block in iter(lambda: file.read(2**24), b""))
-    file.seek(position, os.SEEK_SET)
-    return n

@@ -6,6 +6,7 @@ import os
 import stat
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import lru_cache
 from pathlib import Path
 from threading import Lock
 from typing import Any
@@ -54,6 +55,31 @@ class _Cursor:
     def tell(self) -> int:
         return self.position
 
+    def count(self, marker: bytes) -> int:
+        """Count a marker in the whole file."""
+        with self._borrowing():
+            return _count(self.file, marker)
+
+
+class _PathCursor(_Cursor):
+    """A cursor in a file on disk, which is searched once for all of its spans."""
+
+    def count(self, marker: bytes) -> int:
+        status = os.fstat(self.file.fileno())
+        version = status.st_ino, status.st_size, status.st_mtime_ns
+        return _count_on_disk(self.file.name, version, marker)
+
+
+@lru_cache(maxsize=4096)
+def _count_on_disk(path: str, version: tuple[int, ...], marker: bytes) -> int:
+    with Path(path).open("rb") as file:
+        return _count(file, marker)
+
+
+def _count(file: Any, marker: bytes) -> int:
+    file.seek(0)
+    return sum(block.count(marker) for block in iter(lambda: file.read(2**24), b""))
+
 
 @contextmanager
 def open_source(file: AudioFile) -> Iterator[_Cursor]:
@@ -81,7 +107,7 @@ def _open(file: AudioFile) -> Iterator[_Cursor]:
     source: Any = file.source
     if isinstance(source, str | os.PathLike):
         with _check_path(Path(source)).open("rb") as opened:
-            yield _Cursor(opened, file.name, nullcontext())
+            yield _PathCursor(opened, file.name, nullcontext())
     elif is_open_file(source):
         yield _Cursor(source, file.name, _BORROWED)
     else:

@@ -4,6 +4,7 @@ import struct
 import sys
 import threading
 import tracemalloc
+from unittest.mock import Mock
 
 import av
 import numpy as np
@@ -18,6 +19,7 @@ from sklearn_talker.io import (
     AudioFile,
     _audio,
     _decoder,
+    _sources,
     decode_spans,
     load_audio,
     waveform_rate,
@@ -260,6 +262,19 @@ def test_a_span_of_joined_flac_files_is_the_right_one(tmp_path, rng, start):
     whole = load_audio(joined).data
     assert len(whole) == 128000
     assert_array_equal(load_audio(joined, start=start).data, whole[16000 * start :])
+
+
+def test_a_flac_file_is_searched_for_joins_once_until_it_changes(tmp_path, monkeypatch):
+    monkeypatch.setattr(_sources, "_count", count := Mock(wraps=_sources._count))
+    path = write(tmp_path / "a.flac")
+    for n_searches in (1, 2):
+        whole = load_audio(path).data
+        for start in (1, 2):
+            assert_array_equal(
+                load_audio(path, start=start).data, whole[RATE * start :]
+            )
+        assert count.call_count == n_searches
+        path.write_bytes(2 * path.read_bytes())
 
 
 @pytest.mark.parametrize("name", ["a.aac", "a.webm", "a.M4A", "a.flac"])
