@@ -2,39 +2,51 @@
 
 from ._autoregressive import mixture_emissions
 from ._forward_backward import forward_backward
+from ._framing import Framing
 from ._gaussian import Gaussians, likeliest_gaussians, log_emissions, soft_moments
+from ._harmonics import harmonics, slides
 from ._lbg import distortions, hard_moments, lbg, lbg_by_state, nearest
-from ._lpc import autocorrelate, cepstra, levinson
+from ._lpc import all_pole_models, predictive_frames
+from ._polyphase import PHASES, Polyphase, polyphase
 from ._products import discount, inner_products
 from ._segmentation import segment
-from ._signal import block_variances, cut_frames, filter_bank_cepstra, slopes
+from ._signal import apply_gains, average, block_variances, slopes, steady_ends
+from ._spectra import Fourier, filter_bank_cepstra
 from ._tiles import center
 from ._viterbi import Network, Transitions, viterbi
 
 __all__ = [
+    "PHASES",
+    "Fourier",
+    "Framing",
     "Gaussians",
     "Network",
+    "Polyphase",
     "Transitions",
-    "autocorrelate",
+    "all_pole_models",
+    "apply_gains",
+    "average",
     "block_variances",
     "center",
-    "cepstra",
-    "cut_frames",
     "discount",
     "distortions",
     "filter_bank_cepstra",
     "forward_backward",
     "hard_moments",
+    "harmonics",
     "inner_products",
     "lbg",
     "lbg_by_state",
-    "levinson",
     "likeliest_gaussians",
     "log_emissions",
     "mixture_emissions",
     "nearest",
+    "polyphase",
+    "predictive_frames",
     "segment",
+    "slides",
     "slopes",
     "soft_moments",
+    "steady_ends",
     "viterbi",
 ]

@@ -1,77 +1,119 @@
 """Linear prediction by the autocorrelation method.
 
-Coefficients are laid out as (n_coefficients, n_frames), so that the recursions run on
+Coefficients are laid out as (n_coefficients, LANES), so that the recursions run on
 many frames side by side.
 """
 
 import numpy as np
 
+from ._framing import Framing, count_frames, cut_frames, noise_energy, unload
 from ._jit import kernel
+from ._lanes import LANES, aligned, load, store, zeros
+
+_LAGS_A_PASS = 5
 
 
 @kernel
-def autocorrelate(frames: np.ndarray, order: int, noise: np.ndarray) -> np.ndarray:
-    """Return lags 0 to `order` of each row, whose last `order` samples are zeros.
+def predictive_frames(
+    samples: np.ndarray, framing: Framing, order: int, lifter: np.ndarray | None
+) -> np.ndarray:
+    """Return each frame's cepstra times `lifter`, or else its lags to `order`."""
+    n_features = order + 1 if lifter is None else len(lifter)
+    out = np.empty((count_frames(samples, framing), n_features), np.float32)
+    length, noise = len(framing.window), noise_energy(samples, framing)
+    tile = aligned(length + order + _LAGS_A_PASS, LANES, np.float64)
+    features = aligned(n_features, LANES, np.float32)
+    for first in range(0, len(out), LANES):
+        cut_frames(samples, first, framing, tile)
+        values = _autocorrelate(tile, length, order, noise)
+        if lifter is not None:
+            values = _cepstra(_levinson(values)[0], lifter)
+        for i in range(n_features):
+            for t in range(LANES):
+                features[i, t] = values[i, t]
+        unload(features, first, out)
+    return out
 
-    Lag 0 gains each row's `noise` and is then scaled to 1. Silence comes out as white
-    noise, and a trace of white noise keeps the equations of a pure tone solvable.
+
+@kernel
+def _autocorrelate(
+    tile: np.ndarray, length: int, order: int, noise: float
+) -> np.ndarray:
+    """Return lags 0 to `order` of each column, whose `length` samples end in zeros.
+
+    Lag 0 gains the `noise` and is then scaled to 1. Silence comes out as white noise,
+    and a trace of white noise keeps the equations of a pure tone solvable.
     """
-    lags = np.empty((order + 1, len(frames)))
-    length = frames.shape[1] - order
-    for t in range(len(frames)):
-        # Four lags a pass share their loads. The last pass may repeat some.
-        for first in range(0, order + 1, 4):
-            i, j = np.uint64(first), np.uint64(min(first + 1, order))
-            k, m = np.uint64(min(first + 2, order)), np.uint64(min(first + 3, order))
-            a = b = c = d = 0.0
-            for n in range(np.uint64(length)):
-                x = frames[t, n]
-                a, b = a + x * frames[t, n + i], b + x * frames[t, n + j]
-                c, d = c + x * frames[t, n + k], d + x * frames[t, n + m]
-            lags[i, t], lags[j, t], lags[k, t], lags[m, t] = a, b, c, d
+    lags = aligned(order + _LAGS_A_PASS, LANES, np.float64)
+    for lag in range(0, order + 1, _LAGS_A_PASS):
+        # The later samples pass from one lag to the next, so each is loaded once.
+        p, q = load(tile, lag), load(tile, lag + 1)
+        r, s = load(tile, lag + 2), load(tile, lag + 3)
+        a = b = c = d = e = zeros(tile)
+        for n in range(length - lag):
+            x, t = load(tile, n), load(tile, n + lag + 4)
+            a, b, c, d, e = a + x * p, b + x * q, c + x * r, d + x * s, e + x * t
+            p, q, r, s = q, r, s, t
+        for i, total in enumerate((a, b, c, d, e)):
+            store(lags, lag + i, total)
+    scale = 1 / (load(lags, 0) * (1 + 1e-9) + noise + 1e-200)
     for lag in range(1, order + 1):
-        for t in range(len(frames)):
-            lags[lag, t] /= lags[0, t] * (1 + 1e-9) + noise[t] + 1e-200
-    lags[0] = 1
-    return lags
+        store(lags, lag, load(lags, lag) * scale)
+    store(lags, 0, zeros(lags) + 1)
+    return lags[: order + 1]
 
 
 @kernel
-def levinson(lags: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _levinson(lags: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the inverse filters ``[1, a1, ..., ap]`` and their residual energies."""
-    order, n_frames = len(lags) - 1, lags.shape[1]
-    filters = np.zeros((order + 1, n_frames))
-    filters[0] = 1
-    residual, reflection = lags[0].copy(), np.empty(n_frames)
-    for i in range(1, order + 1):
-        reflection[:] = 0
+    filters, residuals = aligned(len(lags), LANES, np.float64), np.empty(LANES)
+    store(filters, 0, zeros(lags) + 1)
+    residual = load(lags, 0)
+    for i in range(1, len(lags)):
+        error = zeros(lags)
         for j in range(i):
-            for t in range(n_frames):
-                reflection[t] -= filters[j, t] * lags[i - j, t]
-        for t in range(n_frames):
-            # Rounding can carry a fully predictable frame past stability: stop there.
-            stable = abs(reflection[t]) < residual[t]
-            reflection[t] = reflection[t] / residual[t] if stable else 0.0
-            residual[t] *= 1 - reflection[t] ** 2
+            error -= load(filters, j) * load(lags, i - j)
+        # Rounding can carry a fully predictable frame past stability: stop there.
+        reflection = np.where(abs(error) < residual, error / residual, 0)
+        residual *= 1 - reflection * reflection
         for j in range(i // 2 + 1):
-            low, high = filters[j], filters[i - j]
-            for t in range(n_frames):
-                a, b = low[t], high[t]
-                low[t], high[t] = a + reflection[t] * b, b + reflection[t] * a
-    return filters, residual
+            low, high = load(filters, j), load(filters, i - j)
+            store(filters, j, low + reflection * high)
+            store(filters, i - j, high + reflection * low)
+    store(residuals, 0, residual)
+    return filters, residuals
 
 
 @kernel
-def cepstra(filters: np.ndarray, n_cepstra: int) -> np.ndarray:
-    """Return cepstral coefficients 1 to `n_cepstra` of the all-pole models."""
-    order, n_frames = len(filters) - 1, filters.shape[1]
-    out = np.zeros((n_cepstra, n_frames))
-    for n in range(1, n_cepstra + 1):
-        row = out[n - 1]
-        for t in range(n_frames if n <= order else 0):
-            row[t] = -filters[n, t]
+def all_pole_models(lags: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the inverse filter, residual energy and cepstra of each column of lags."""
+    filters, cepstra = np.empty(lags.shape), np.empty(lags.shape)
+    residuals = np.empty(lags.shape[1])
+    tile, lifter = np.ones((len(lags), LANES)), np.ones(len(lags))
+    for first in range(0, len(residuals), LANES):
+        n = min(LANES, len(residuals) - first)
+        for i in range(len(lags)):
+            for t in range(n):
+                tile[i, t] = lags[i, first + t]
+        a, energies = _levinson(tile)
+        c = _cepstra(a, lifter)
+        for t in range(n):
+            residuals[first + t] = energies[t]
+            for i in range(len(lags)):
+                filters[i, first + t], cepstra[i, first + t] = a[i, t], c[i, t]
+    return filters, residuals, cepstra
+
+
+@kernel
+def _cepstra(filters: np.ndarray, lifter: np.ndarray) -> np.ndarray:
+    """Return the all-pole models' cepstra from the first on, times `lifter`."""
+    order, out = len(filters) - 1, aligned(len(lifter), LANES, np.float64)
+    # The recursion is on n times coefficient n, which spares it a product.
+    for n in range(1, len(out) + 1):
+        total = -n * load(filters, n) if n <= order else zeros(out)
         for k in range(max(1, n - order), n):
-            earlier, coefficient = out[k - 1], filters[n - k]
-            for t in range(n_frames):
-                row[t] -= k / n * earlier[t] * coefficient[t]
+            total -= load(out, k - 1) * load(filters, n - k)
+        store(out, n - 1, total)
+    for n in range(len(out)):
+        store(out, n, load(out, n) * (lifter[n] / (n + 1)))
     return out

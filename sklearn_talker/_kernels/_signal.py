@@ -1,90 +1,17 @@
-"""Short-time analysis of packed waveforms, and regression over packed frames."""
+"""Levels of a waveform, and regression over packed frames."""
 
 import numpy as np
 
-from ._jit import fast_log, inlined, kernel
-from ._tiles import TILE, load_tile, new_tile
-
-_SILENCE = np.float32(1e-20)  # the floor on a filter's energy
+from ._jit import kernel
 
 
 @kernel
-def cut_frames(
-    samples: np.ndarray,
-    starts: np.ndarray,
-    stops: np.ndarray,
-    window: np.ndarray,
-    preemphasis: np.floating,
-    out: np.ndarray,
-) -> None:
-    """Write each ``samples[start:stop]``, ready for analysis, to a row of `out`.
-
-    A frame loses its mean, so a DC offset has no effect, and is then pre-emphasised
-    and windowed. Columns past the window are left alone.
-    """
-    for t in range(len(starts)):
-        frame, row = samples[starts[t] : stops[t]], out[t]
-        total = 0.0
-        for n in range(len(frame)):
-            total += frame[n]
-        mean = out.dtype.type(total / len(frame))
-        row[0] = (frame[0] - mean) * (1 - preemphasis) * window[0]
-        for n in range(len(frame) - 1):
-            emphasized = (frame[n + 1] - mean) - preemphasis * (frame[n] - mean)
-            row[n + 1] = emphasized * window[n + 1]
-        for n in range(len(frame), len(window)):
-            row[n] = 0
-
-
-@kernel
-def filter_bank_cepstra(
-    spectra: np.ndarray,
-    noise: np.ndarray,
-    bank: np.ndarray,
-    bands: np.ndarray,
-    basis: np.ndarray,
-) -> np.ndarray:
-    """Return ``log((abs(spectra) ** 2 + noise[:, None]) @ bank.T) @ basis.T``.
-
-    Filter ``f`` is zero outside the bins ``bands[f, 0]:bands[f, 1]``.
-    """
-    out = np.empty((len(spectra), len(basis)), np.float32)
-    powers = np.empty((TILE, spectra.shape[1]), np.float32)
-    tile, energies, total = new_tile(powers.shape[1]), new_tile(len(bank)), new_tile(1)
-    for start in range(0, len(spectra), TILE):
-        rows = spectra[start : start + TILE]
-        for t in range(len(rows)):
-            floor = np.float32(noise[start + t])
-            for k in range(rows.shape[1]):
-                powers[t, k] = rows[t, k].real ** 2 + rows[t, k].imag ** 2 + floor
-        load_tile(powers[: len(rows)], 0, tile)
-        for f in range(len(bank)):
-            _combine(tile, bank, f, bands[f, 0], bands[f, 1], total)
-            for t in range(TILE):
-                energies[f, t] = fast_log(total[0, t] + _SILENCE)
-        for c in range(len(basis)):
-            _combine(energies, basis, c, 0, len(bank), total)
-            for t in range(len(rows)):
-                out[np.uint64(start + t), c] = total[0, t]
-    return out
-
-
-@inlined
-def _combine(
-    tile: np.ndarray,
-    weights: np.ndarray,
-    row: int,
-    low: int,
-    high: int,
-    out: np.ndarray,
-) -> None:
-    """Set ``out[0]`` to ``weights[row, low:high] @ tile[low:high]``."""
-    for t in range(TILE):
-        out[0, t] = 0
-    for k in range(np.uint64(low), np.uint64(high)):
-        weight = weights[row, k]
-        for t in range(TILE):
-            out[0, t] += weight * tile[k, t]
+def average(samples: np.ndarray) -> float:
+    """Return the mean, summed in double precision."""
+    total = 0.0
+    for n in range(len(samples)):
+        total += samples[n]
+    return total / len(samples)
 
 
 @kernel
@@ -101,6 +28,31 @@ def block_variances(samples: np.ndarray, length: int) -> np.ndarray:
             squares += value * value
         variances[i] = max(squares / len(block) - (total / len(block)) ** 2, 0.0)
     return variances
+
+
+@kernel
+def steady_ends(samples: np.ndarray) -> tuple[int, int]:
+    """Return for how many samples the first value lasts, and the last."""
+    size, start, end = len(samples), 0, 0
+    while start < size and samples[start] == samples[0]:
+        start += 1
+    while end < size and samples[size - 1 - end] == samples[size - 1]:
+        end += 1
+    return start, end
+
+
+@kernel
+def apply_gains(spectrum: np.ndarray, knots: np.ndarray, gains: np.ndarray) -> None:
+    """Scale the bins by `gains`, interpolated between `knots` from 0 to the top."""
+    start, spacing = 0, knots[-1] / max(len(spectrum) - 1, 1)
+    for i in range(len(knots) - 1):
+        stop = len(spectrum) if i == len(knots) - 2 else int(knots[i + 1] / spacing) + 1
+        slope = (gains[i + 1] - gains[i]) / (knots[i + 1] - knots[i])
+        for k in range(start, min(stop, len(spectrum))):
+            gain = np.float32(gains[i] + slope * (k * spacing - knots[i]))
+            value = spectrum[np.uint64(k)]
+            spectrum[np.uint64(k)] = complex(value.real * gain, value.imag * gain)
+        start = stop
 
 
 @kernel

@@ -5,10 +5,11 @@ from ._bandwidth import NARROW, NARROW_RATE, TELEPHONE, WIDE, band_of, to_teleph
 from ._excerpt import evenly, excerpt, seconds_of
 from ._filter_bank import FilterBank
 from ._frames import CepstralNormalizer, Deltas
-from ._front_end import MAX_DEFAULT_RATE, resample
+from ._front_end import MAX_DEFAULT_RATE
 from ._fuzzy import FuzzyQuantizer
 from ._lpc import Autocorrelation, LPCCepstrum
 from ._mfcc import MFCC
+from ._resampling import resample
 from ._speech import SpeechDetector, keep_speech
 from ._speech_check import is_speech, pitch_of
 from ._union import FrameUnion

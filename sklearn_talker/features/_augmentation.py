@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import scipy.fft
-import soxr
 from sklearn.utils import check_random_state
 
 from .._core import (
@@ -17,8 +16,9 @@ from .._core import (
     object_array,
     thread_map,
 )
+from .._kernels import apply_gains, average, block_variances
 from ..io import check_waveform
-from ._front_end import resample
+from ._resampling import convert, resample
 
 #: What a range of signal-to-noise ratios may be.
 DECIBELS = Rule(
@@ -35,8 +35,9 @@ SPEED = number(0.5, 2)
 _RIPPLES = np.arange(1, 9)
 _GRID = np.linspace(0, 1, 100)
 _RIPPLE_SHAPES = np.cos(np.pi * np.outer(_GRID, _RIPPLES)) / np.sqrt(_RIPPLES)
-_CYCLE = np.arange(512) / 512
+_CYCLE = 512  # samples; a power of two
 _OVERTONES = np.arange(1, 13)
+_SINES = np.sin(2 * np.pi / _CYCLE * np.outer(_OVERTONES, np.arange(_CYCLE)))
 
 
 def change_speed(
@@ -73,7 +74,7 @@ def change_speed(
 
     def change(row: tuple[int, Any]) -> Utterance:
         utterance = check_waveform(*row, sample_rate)
-        changed = soxr.resample(utterance.data - utterance.data.mean(), factor, 1, "LQ")
+        changed = convert(_centered(utterance.data), float(factor), "LQ")
         return utterance.with_data(changed) if len(changed) else utterance
 
     return object_array(thread_map(change, enumerate(as_items(X))))
@@ -139,13 +140,21 @@ def degrade(
         moment = np.random.default_rng([seed, row[0], 1])
         speech = _through_room(utterance.data, rate, place)
         sound = sounds[place.integers(len(sounds))](n, rate, place, moment)
-        gain = speech.std(dtype=float) / (sound.std(dtype=float) + 1e-30)
-        speech += gain * 10 ** (-place.uniform(*snr) / 20) * (sound - sound.mean())
-        limit = place.uniform(0.5, 2) * speech.std(dtype=float)
+        gain = _spread(speech) / (_spread(sound) + 1e-30)
+        speech += gain * 10 ** (-place.uniform(*snr) / 20) * _centered(sound)
+        limit = place.uniform(0.5, 2) * _spread(speech)
         clips = place.uniform() < 0.1
         return utterance.with_data(speech.clip(-limit, limit) if clips else speech)
 
     return object_array(thread_map(change, enumerate(as_items(X))))
+
+
+def _centered(samples: np.ndarray) -> np.ndarray:
+    return samples - np.float32(average(samples))
+
+
+def _spread(samples: np.ndarray) -> np.float64:
+    return np.sqrt(block_variances(samples, len(samples))[0])
 
 
 def _through_room(samples: np.ndarray, rate: float, place: Any) -> np.ndarray:
@@ -158,23 +167,28 @@ def _through_room(samples: np.ndarray, rate: float, place: Any) -> np.ndarray:
     room *= level / np.linalg.norm(room)
     room[0] = 1
     n = scipy.fft.next_fast_len(len(samples) + len(room), real=True)
-    spectrum = scipy.fft.rfft(samples - samples.mean(), n) * scipy.fft.rfft(room, n)
-    spectrum *= _gains(ripples, scipy.fft.rfftfreq(n, 1 / rate))
+    spectrum = scipy.fft.rfft(_centered(samples), n) * scipy.fft.rfft(room, n)
+    _color(spectrum, n // 2 * rate / n, ripples)
     return scipy.fft.irfft(spectrum, n)[: len(samples)]
 
 
-def _gains(ripples: np.ndarray, hz: np.ndarray, tilt: float = 0) -> np.ndarray:
-    """Return a frequency response that ripples by so many dB, on a mel-like axis."""
-    grid_hz = 300 * np.expm1(_GRID * np.log1p(hz[-1] / 300))
-    curve = 10 ** (_RIPPLE_SHAPES @ ripples / 20) * (1 + grid_hz / 100) ** -tilt
-    return np.interp(hz, grid_hz, curve).astype(np.float32)
+def _color(
+    spectrum: np.ndarray, top: float, ripples: np.ndarray, tilt: float = 0
+) -> None:
+    """Make bins up to `top` Hz ripple by so many dB, on a mel-like axis."""
+    hz = 300 * np.expm1(_GRID * np.log1p(top / 300))
+    apply_gains(
+        spectrum, hz, 10 ** (_RIPPLE_SHAPES @ ripples / 20) * (1 + hz / 100) ** -tilt
+    )
 
 
 def _hiss(n: int, rate: float, place: Any, moment: Any) -> np.ndarray:
     size = scipy.fft.next_fast_len(n + 1, real=True)
-    hz = scipy.fft.rfftfreq(size, 1 / rate)
-    spectrum = moment.standard_normal(2 * len(hz), np.float32).view(np.complex64)
-    spectrum *= _gains(place.normal(0, 5, len(_RIPPLES)), hz, place.uniform())
+    spectrum = moment.standard_normal(2 * (size // 2 + 1), np.float32).view(
+        np.complex64
+    )
+    ripples = place.normal(0, 5, len(_RIPPLES))
+    _color(spectrum, size // 2 * rate / size, ripples, place.uniform())
     return scipy.fft.irfft(spectrum, size)[:n]
 
 
@@ -190,7 +204,7 @@ def _tune(n: int, rate: float, place: Any, moment: Any) -> np.ndarray:
     for octave in (1, 4, 8):
         timbre, beat = _timbre(place), round(rate * place.uniform(0.2, 0.8))
         level, times = place.uniform(), np.arange(beat)
-        fading = level * np.exp(-place.uniform(0, 4) * times / beat)
+        fading = level * np.exp(-place.uniform(0, 4) * times / beat, dtype=np.float32)
         pitches = octave * moment.choice(scale, 1 + n // beat)[:, None] / rate
         tune += (fading * _note(timbre, pitches, times)).ravel()[:n]
     return tune
@@ -199,11 +213,11 @@ def _tune(n: int, rate: float, place: Any, moment: Any) -> np.ndarray:
 def _timbre(place: Any) -> np.ndarray:
     """Return one cycle of a wave with random overtones."""
     levels = place.uniform(size=len(_OVERTONES)) * _OVERTONES ** -place.uniform(0.5, 2)
-    return (levels @ np.sin(2 * np.pi * np.outer(_OVERTONES, _CYCLE))).astype("f")
+    return (levels @ _SINES).astype("f")
 
 
 def _note(timbre: np.ndarray, cycles_a_sample: Any, times: np.ndarray) -> np.ndarray:
-    return timbre[(cycles_a_sample * len(timbre) * times).astype(int) % len(timbre)]
+    return timbre.take((cycles_a_sample * _CYCLE * times).astype(int) & (_CYCLE - 1))
 
 
 def _excerpt(

@@ -1,12 +1,13 @@
 """Telling which band speech fills, and limiting it to a telephone's."""
 
+from functools import lru_cache
+
 import numpy as np
 import scipy.fft
-from numpy.lib.stride_tricks import sliding_window_view
 
 from .._core import Utterance
-from .._kernels import block_variances
-from ._front_end import resample
+from .._kernels import apply_gains, average, block_variances
+from ._resampling import resample
 
 #: The bands, from the narrowest. `band_of` gives their numbers.
 TELEPHONE, NARROW, WIDE = range(3)
@@ -29,7 +30,9 @@ def band_of(speech: Utterance) -> int:
     rate, power = speech.sample_rate or 0, _typical_spectrum(speech)
 
     def level(low: float, high: float) -> float:
-        return power[round(low * _FRAME_SECONDS) : round(high * _FRAME_SECONDS)].mean()
+        return average(
+            power[round(low * _FRAME_SECONDS) : round(high * _FRAME_SECONDS)]
+        )
 
     if rate >= LOWEST_WIDE_RATE:
         starts = range(4300, int(min(0.45 * rate, 7300)) - 500, 500)
@@ -44,22 +47,32 @@ def to_telephone(speech: Utterance) -> Utterance:
     rate = min(speech.sample_rate or 0, NARROW_RATE)
     samples = resample(speech, rate)
     n = scipy.fft.next_fast_len(len(samples) + 128, real=True)
-    hz = scipy.fft.rfftfreq(n, 1 / rate)
-    # Interpolated, since the powers would cost more than the transforms.
-    grid = np.linspace(0, hz[-1], 800)
-    gains = 1 / ((1 + (350 / (grid + 1)) ** 24) * (1 + (grid / 3200) ** 96))
-    spectrum = scipy.fft.rfft(samples - samples.mean(), n)
-    spectrum *= np.interp(hz, grid, gains)
+    spectrum = scipy.fft.rfft(samples - np.float32(average(samples)), n)
+    apply_gains(spectrum, *_line_response(n // 2 * rate / n))
     return speech.with_data(scipy.fft.irfft(spectrum, n)[: len(samples)], rate)
+
+
+@lru_cache
+def _line_response(top: float) -> tuple[np.ndarray, np.ndarray]:
+    """Return frequencies up to `top`, and their gains: a power for each bin is slow."""
+    hz = np.linspace(0, top, 800)
+    return hz, 1 / ((1 + (350 / (hz + 1)) ** 24) * (1 + (hz / 3200) ** 96))
 
 
 def _typical_spectrum(speech: Utterance) -> np.ndarray:
     """Average the power spectra of an even sample of the loud frames."""
-    length = round(_FRAME_SECONDS * (speech.sample_rate or 0))
-    samples = np.pad(speech.data, (0, max(length - len(speech.data), 0)), "edge")
+    samples, length = speech.data, round(_FRAME_SECONDS * (speech.sample_rate or 0))
+    if len(samples) < length:
+        samples = np.pad(samples, (0, length - len(samples)), "edge")
     levels = block_variances(samples, length)
     loud = np.flatnonzero(levels >= 1e-3 * np.sort(levels)[-min(3, len(levels))])
-    frames = sliding_window_view(samples, length)[::length]
+    frames = samples[: len(levels) * length].reshape(-1, length)
     frames = frames[loud[:: 1 + (len(loud) - 1) // _N_FRAMES]]
-    frames = (frames - frames.mean(axis=1, keepdims=True)) * np.hanning(length)
-    return np.mean(np.abs(scipy.fft.rfft(frames)) ** 2, axis=0) + 1e-30
+    frames -= frames.mean(axis=1, keepdims=True)
+    frames *= _window(length)
+    return np.square(np.abs(scipy.fft.rfft(frames)), dtype=float).mean(axis=0) + 1e-30
+
+
+@lru_cache
+def _window(length: int) -> np.ndarray:
+    return np.hanning(length).astype(np.float32)

@@ -7,7 +7,7 @@ import numpy as np
 import scipy.fft
 
 from .._core import NONE, POSITIVE, integer, number, one_of
-from .._kernels import filter_bank_cepstra
+from .._kernels import Fourier, Framing, filter_bank_cepstra
 from ._front_end import Analysis, FrontEnd
 
 _LOG_FLOOR = np.log(np.finfo(np.float32).eps)  # Kaldi's, which networks were trained on
@@ -29,28 +29,24 @@ class SpectralFrontEnd(FrontEnd):
         """Return the filters' gains at `bins`, in Hz, as (n_filters, n_bins)."""
 
     @abstractmethod
-    def _basis(self) -> np.ndarray:
-        """Return the matrix that turns log energies into features."""
+    def _basis(self) -> np.ndarray | None:
+        """Return the matrix that turns log energies into features, if any does."""
 
-    def _prepare(self, n_samples: int) -> tuple[np.ndarray, Analysis]:
+    def _prepare(self, framing: Framing) -> Analysis:
         low, high = self.low_frequency, self._highest_frequency()
         if not low < high <= self.analysis_rate_ / 2:
             raise ValueError(
                 f"low_frequency={low:g} and high_frequency={high:g} must rise and stay "
                 f"within half the analysis rate of {self.analysis_rate_:g} Hz."
             )
-        n_fft = 1 << (n_samples - 1).bit_length()
+        n_fft = 1 << (len(framing.window) - 1).bit_length()
         bins = scipy.fft.rfftfreq(n_fft, 1 / self.analysis_rate_)
         bank = self._filters(bins, low, high).astype(np.float32, order="C")
-        basis = self._basis()
         first = (bank > 0).argmax(axis=1)
         bands = np.column_stack([first, first + (bank > 0).sum(axis=1)])
-
-        def analyze(frames: np.ndarray, noise: np.ndarray) -> np.ndarray:
-            spectra = scipy.fft.rfft(frames)
-            return filter_bank_cepstra(spectra, noise, bank, bands, basis)
-
-        return np.zeros(n_fft, np.float32), analyze
+        single = framing._replace(window=framing.window.astype(np.float32))
+        tables = single, Fourier.of(n_fft), bank, bands, self._basis()
+        return lambda samples: filter_bank_cepstra(samples, *tables)
 
 
 class FilterBank(SpectralFrontEnd):
@@ -148,9 +144,9 @@ class FilterBank(SpectralFrontEnd):
         )
         return np.maximum(1 - abs(np.log(700 + bins) - edges[1:-1, None]) / width, 0)
 
-    def _basis(self) -> np.ndarray:
-        return np.eye(self.n_filters, dtype=np.float32)
+    def _basis(self) -> None:
+        return None
 
-    def _prepare(self, n_samples: int) -> tuple[np.ndarray, Analysis]:
-        row, analyze = super()._prepare(n_samples)
-        return row, lambda frames, noise: np.maximum(analyze(frames, noise), _LOG_FLOOR)
+    def _prepare(self, framing: Framing) -> Analysis:
+        analyze = super()._prepare(framing)
+        return lambda samples: np.maximum(analyze(samples), _LOG_FLOOR)

@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from .._core import NONE, POSITIVE, Rule, integer, number
-from .._kernels import autocorrelate, cepstra, levinson
+from .._kernels import Framing, predictive_frames
 from ._front_end import Analysis, FrontEnd
 
 _BAND = Rule(
@@ -31,13 +31,18 @@ class _PredictiveFrontEnd(FrontEnd):
     order: int
     band: tuple[float, float] | None
 
-    def _empty_row(self, n_samples: int) -> np.ndarray:
+    def _lifter(self) -> np.ndarray | None:
+        """Return a weight for each cepstral coefficient, or None to stop at lags."""
+        return None
+
+    def _prepare(self, framing: Framing) -> Analysis:
         if self.band is not None and self.band[1] >= self.analysis_rate_ / 2:
             raise ValueError(
                 f"band={self.band} must end below half the analysis rate of "
                 f"{self.analysis_rate_:g} Hz."
             )
-        return np.zeros(n_samples + self.order)
+        order, lifter = int(self.order), self._lifter()
+        return lambda samples: predictive_frames(samples, framing, order, lifter)
 
     def _highest_frequency(self) -> float:
         return self.band[1] if self.band else super()._highest_frequency()
@@ -158,19 +163,14 @@ class LPCCepstrum(_PredictiveFrontEnd):
         rate = super()._default_rate()
         return rate if self.bandwidth == 1 else self.bandwidth * rate
 
-    def _prepare(self, n_samples: int) -> tuple[np.ndarray, Analysis]:
+    def _lifter(self) -> np.ndarray:
         weights = np.ones(self.n_cepstra)
         if self.lifter is not None:
             span = 1.5 * self.n_cepstra if isinstance(self.lifter, str) else self.lifter
             weights += (
                 span / 2 * np.sin(np.pi * np.arange(1, self.n_cepstra + 1) / span)
             )
-
-        def analyze(frames: np.ndarray, noise: np.ndarray) -> np.ndarray:
-            filters, _ = levinson(autocorrelate(frames, self.order, noise))
-            return cepstra(filters, self.n_cepstra).T * weights
-
-        return self._empty_row(n_samples), analyze
+        return weights
 
 
 class Autocorrelation(_PredictiveFrontEnd):
@@ -236,9 +236,3 @@ class Autocorrelation(_PredictiveFrontEnd):
         self.noise_floor = noise_floor
         self.sample_rate = sample_rate
         self.analysis_rate = analysis_rate
-
-    def _prepare(self, n_samples: int) -> tuple[np.ndarray, Analysis]:
-        def analyze(frames: np.ndarray, noise: np.ndarray) -> np.ndarray:
-            return autocorrelate(frames, self.order, noise).T
-
-        return self._empty_row(n_samples), analyze

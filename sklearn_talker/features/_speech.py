@@ -16,12 +16,11 @@ from .._core import (
     number,
     object_array,
 )
-from .._kernels import block_variances
+from .._kernels import block_variances, steady_ends
 from ..io import check_waveform, waveform_rate
 from ._sequences import SequenceTransformerMixin
 
 _BLOCK_SECONDS = 0.01
-_SCAN_SAMPLES = 4096  # compared at a time, to spare a mask as long as the recording
 
 
 class SpeechDetector(SequenceTransformerMixin, BaseEstimator):
@@ -136,13 +135,15 @@ def keep_speech(utterance: Utterance, threshold: float, margin: float) -> Uttera
     samples = _without_padding(utterance.data, length)
     levels = block_variances(samples, length)
     is_loud = levels >= _least_level(levels, threshold)
-    reach = round(margin / _BLOCK_SECONDS)
-    is_near = np.convolve(is_loud, np.ones(2 * reach + 1))[reach:][: len(levels)] > 0
-    if not is_near.all():
-        edges = np.flatnonzero(np.diff(is_near, prepend=False, append=False))
+    if reach := round(margin / _BLOCK_SECONDS):
+        is_loud = np.convolve(is_loud, np.ones(2 * reach + 1))[reach:-reach] > 0
+    if not is_loud.all():
         # The last block takes in the samples that are left over.
-        cuts = np.where(edges == len(levels), len(samples), edges * length)
-        samples = np.concatenate(np.split(samples, cuts)[1::2])
+        end = len(levels) * length
+        blocks, rest = samples[:end].reshape(-1, length), samples[end:]
+        samples = blocks[is_loud].ravel()
+        if is_loud[-1]:
+            samples = np.concatenate([samples, rest])
     return utterance.with_data(samples)
 
 
@@ -154,7 +155,7 @@ def _least_level(levels: np.ndarray, threshold: float) -> float:
     cycles = (levels[1:] + levels[:-1]) / 2
     sounding = np.sort(cycles[np.minimum(levels[1:], levels[:-1]) > 0])
     if len(sounding):
-        quietest, quiet = sounding[[len(sounding) // 20, len(sounding) // 5]]
+        quietest, quiet = sounding[len(sounding) // 20], sounding[len(sounding) // 5]
         if quiet < 2.5 * quietest:  # speech itself never holds one level so long
             return max(least, min(3 * quiet, peak / 10))
     return least
@@ -162,16 +163,7 @@ def _least_level(levels: np.ndarray, threshold: float) -> float:
 
 def _without_padding(samples: np.ndarray, shortest: int) -> np.ndarray:
     """Drop digital silence from the ends, so that frames fall where they would have."""
-    runs = _first_change(samples), _first_change(samples[::-1])
+    runs = steady_ends(samples)
     start, stop = (run if run >= shortest else 0 for run in runs)
     inner = samples[start : len(samples) - stop]
     return inner if len(inner) else samples
-
-
-def _first_change(samples: np.ndarray) -> int:
-    """Return the index of the first sample unlike the first, or 0 if there is none."""
-    for start in range(0, len(samples), _SCAN_SAMPLES):
-        differs = samples[start : start + _SCAN_SAMPLES] != samples[0]
-        if differs.any():
-            return start + int(differs.argmax())
-    return 0

@@ -7,7 +7,7 @@ import numpy as np
 from .._core import SAMPLE_RATE, Utterance, check_recordings
 from .._kernels import block_variances
 from ..io import check_waveform
-from ._front_end import resample
+from ._resampling import resample
 from ._speech import keep_speech
 from ._speech_cues import RATE, Cues, measure_cues, measure_pitch
 

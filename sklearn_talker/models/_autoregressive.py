@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from .._core import POSITIVE, Batch, integer, require_frames
-from .._kernels import cepstra, levinson, mixture_emissions
+from .._kernels import all_pole_models, mixture_emissions
 from ._base import Statistics, probabilities
 from ._markov import MarkovModel
 
@@ -122,7 +122,7 @@ class AutoregressiveHMM(MarkovModel):
         shape = self.n_states, self.n_mixtures
         require_frames(self, batch, self.n_states * self.n_mixtures, "filters")
         lags = _unit_residual_lags(batch)
-        frames = cepstra(levinson(lags)[0], len(lags)).T.astype(np.float32, order="C")
+        frames = all_pole_models(lags)[2].T.astype(np.float32, order="C")
         labels = self._first_labels(batch, frames, self.n_mixtures, rng)
         counts = np.bincount(labels, minlength=np.prod(shape))
         sums = np.array([np.bincount(labels, lag, len(counts)) for lag in lags])
@@ -148,7 +148,7 @@ class AutoregressiveHMM(MarkovModel):
         sums = self.statistics_.sums
         # A mixture without frames gets the filter of them all.
         lags = sums + 1e-12 * sums.sum(axis=(0, 1))
-        filters, _ = levinson(np.ascontiguousarray(lags.reshape(-1, sums.shape[-1]).T))
+        filters = all_pole_models(lags.reshape(-1, sums.shape[-1]).T.copy())[0]
         self.filters_ = filters.T.reshape(sums.shape)
         self.weights_ = probabilities(self.statistics_.counts)
 
@@ -170,7 +170,7 @@ def _unit_residual_lags(batch: Batch) -> np.ndarray:
         )
     lags[0] = 1  # silence counts as white noise
     # Lags stored in single precision cannot show a smaller residual.
-    lags /= np.maximum(levinson(lags)[1], 1e-6)
+    lags /= np.maximum(all_pole_models(lags)[1], 1e-6)
     _PREPARED[batch] = lags
     return lags
 
