@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ._jit import fast_exp, fast_log, inlined, kernel
-from ._tiles import TILE, load_tile, new_tile, squared_distances
+from ._lanes import store
+from ._tiles import TILE, load_row, load_tile, new_tile, squared_distances, zero_row
 
 
 class Gaussians(NamedTuple):
@@ -45,9 +46,8 @@ def log_densities(
     """Set row ``m`` of `out` to the weighted log density of the state's mixture m."""
     for m in range(gaussians.n_mixtures):
         g = state * gaussians.n_mixtures + m
-        squared_distances(tile, gaussians.centers, gaussians.scales, g, out, m)
-        for t in range(TILE):
-            out[m, t] = gaussians.peaks[g] - out[m, t]
+        distances = squared_distances(tile, gaussians.centers, gaussians.scales, g)
+        store(out, m, gaussians.peaks[g] - distances)
 
 
 @inlined
@@ -56,12 +56,11 @@ def log_sum_exp(terms: np.ndarray, out: np.ndarray) -> None:
 
     The posterior of row ``m`` is left behind as ``terms[m] / out[1]``.
     """
-    for t in range(TILE):
-        out[0, t] = terms[0, t]
-        out[1, t] = 0
+    peak = load_row(terms, 0)
     for m in range(1, len(terms)):
-        for t in range(TILE):
-            out[0, t] = max(out[0, t], terms[m, t])
+        peak = max(peak, load_row(terms, m))
+    store(out, 0, peak)
+    store(out, 1, zero_row(out))
     for m in range(len(terms)):
         for t in range(TILE):
             terms[m, t] = fast_exp(terms[m, t] - out[0, t])

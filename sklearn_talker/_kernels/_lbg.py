@@ -3,7 +3,8 @@
 import numpy as np
 
 from ._jit import kernel
-from ._tiles import TILE, load_tile, new_tile, squared_distances
+from ._lanes import store
+from ._tiles import TILE, load_row, load_tile, new_tile, squared_distances, zero_row
 
 
 @kernel
@@ -16,22 +17,20 @@ def nearest(
     """
     labels = np.empty((k, len(frames)), np.int32)
     distances = np.empty((k, len(frames)), np.float32)
-    # The last row holds the newcomer, which sinks to its rank without a branch.
-    tile, best, names = new_tile(frames.shape[1]), new_tile(k + 1), new_tile(k + 1)
+    tile, best, names = new_tile(frames.shape[1]), new_tile(k), new_tile(k)
     for start in range(0, len(frames), TILE):
         n = load_tile(frames, start, tile)
         best[:] = np.inf
         for codeword in range(len(codebook)):
-            squared_distances(tile, codebook, None, codeword, best, k)
-            for t in range(TILE):
-                names[k, t] = codeword
-            for rank in range(k - 1, -1, -1):
-                for t in range(TILE):
-                    held, new = best[rank, t], best[rank + 1, t]
-                    a, b = names[rank, t], names[rank + 1, t]
-                    best[rank, t], best[rank + 1, t] = min(held, new), max(held, new)
-                    names[rank, t] = b if new < held else a
-                    names[rank + 1, t] = a if new < held else b
+            distance = new = squared_distances(tile, codebook, None, codeword)
+            name = zero_row(tile) + codeword
+            # Once the newcomer takes a rank, each holder moves down one.
+            for rank in range(k):
+                held, holder = load_row(best, rank), load_row(names, rank)
+                is_placed = distance < held
+                store(best, rank, min(held, new))
+                store(names, rank, np.where(is_placed, name, holder))
+                new, name = max(held, new), np.where(is_placed, holder, name)
         for rank in range(k):
             for t in range(n):
                 labels[rank, start + t] = names[rank, t]
@@ -43,14 +42,13 @@ def nearest(
 def distortions(frames: np.ndarray, codebook: np.ndarray) -> np.ndarray:
     """Return each frame's squared distance from its nearest codeword."""
     out = np.empty(len(frames), np.float32)
-    tile, best = new_tile(frames.shape[1]), new_tile(2)
+    tile, best = new_tile(frames.shape[1]), new_tile(1)
     for start in range(0, len(frames), TILE):
         n = load_tile(frames, start, tile)
-        best[0] = np.inf
+        least = zero_row(tile) + np.inf
         for codeword in range(len(codebook)):
-            squared_distances(tile, codebook, None, codeword, best, 1)
-            for t in range(TILE):
-                best[0, t] = min(best[0, t], best[1, t])
+            least = min(least, squared_distances(tile, codebook, None, codeword))
+        store(best, 0, least)
         for t in range(n):
             out[np.uint64(start + t)] = best[0, t]
     return out
