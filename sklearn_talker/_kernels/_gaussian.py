@@ -3,10 +3,19 @@
 from typing import NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from ._jit import fast_exp, fast_log, inlined, kernel
-from ._lanes import store
+from ._lanes import accessors, aligned, bits, store, transpose
 from ._tiles import TILE, load_row, load_tile, new_tile, squared_distances, zero_row
+
+# Most frames have no more of a share in most Gaussians. Even so little would let a huge
+# outlier in.
+_LEAST_SHARE = np.float32(1e-8)
+
+_RUN = 32  # features summed at a time
+_load_run, _zero_run = accessors(_RUN)
+_load_64, _ = accessors(64)
 
 
 class Gaussians(NamedTuple):
@@ -97,54 +106,56 @@ def soft_moments(
     result is the occupancy-weighted sum of the log emissions.
     """
     n_gaussians, n_features = gaussians.centers.shape
-    padded = 4 * ((n_features + 3) // 4)
+    padded = _RUN * -(-n_features // _RUN)
     counts = np.zeros(n_gaussians)
     sums, squares = np.zeros((n_gaussians, padded)), np.zeros((n_gaussians, padded))
-    tile, terms = new_tile(padded), new_tile(gaussians.n_mixtures)
+    tile, terms = new_tile(n_features), new_tile(gaussians.n_mixtures)
     total, shares = new_tile(2), new_tile(2)
-    log_likelihood = 0.0
+    rows, log_likelihood = aligned(TILE, padded, np.float32), 0.0
     for start in range(0, len(frames), TILE):
         n = load_tile(frames, start, tile)
+        transpose(tile, TILE, n_features, n, rows)
         shares[0, n:] = 0
         for state in range(len(occupancy)):
             log_densities(tile, gaussians, state, terms)
             log_sum_exp(terms, total)
             for t in range(n):
-                share = occupancy[state, np.uint64(start + t)]
+                share = np.float32(occupancy[state, np.uint64(start + t)])
                 log_likelihood += share * total[0, t]
                 shares[0, t] = share / total[1, t]
             for m in range(gaussians.n_mixtures):
                 g = state * gaussians.n_mixtures + m
                 count = np.float32(0)
                 for t in range(TILE):
-                    # Even the floor of fast_exp would let a huge outlier in.
-                    is_near = terms[m, t] > np.float32(1e-20)
-                    shares[1, t] = shares[0, t] * terms[m, t] * np.float32(is_near)
+                    share = shares[0, t] * terms[m, t]
+                    shares[1, t] = share if share > _LEAST_SHARE else 0
                     count += shares[1, t]
                 if count > 1e-5:  # most Gaussians have no share of a short stretch
                     counts[g] += count
-                    _add_moments(tile, shares, g, sums, squares)
+                    _add_moments(rows, shares, g, sums, squares)
     return counts, sums[:, :n_features], squares[:, :n_features], log_likelihood
 
 
 @inlined
 def _add_moments(
-    tile: np.ndarray, shares: np.ndarray, g: int, sums: np.ndarray, squares: np.ndarray
+    rows: np.ndarray, shares: np.ndarray, g: int, sums: np.ndarray, squares: np.ndarray
 ) -> None:
-    """Add the frames, weighted by ``shares[1]``, to row `g`, four features a pass."""
-    for quad in range(len(tile) // 4):
-        d = 4 * quad
-        s0 = s1 = s2 = s3 = q0 = q1 = q2 = q3 = np.float32(0)
-        for t in range(TILE):
-            w = shares[1, t]
-            x0, x1, x2, x3 = tile[d, t], tile[d + 1, t], tile[d + 2, t], tile[d + 3, t]
-            s0, q0 = s0 + w * x0, q0 + w * x0 * x0
-            s1, q1 = s1 + w * x1, q1 + w * x1 * x1
-            s2, q2 = s2 + w * x2, q2 + w * x2 * x2
-            s3, q3 = s3 + w * x3, q3 + w * x3 * x3
-        for k in range(4):
-            sums[g, d + k] += (s0, s1, s2, s3)[k]
-            squares[g, d + k] += (q0, q1, q2, q3)[k]
+    """Add to row `g` the `rows` that have a weight in ``shares[1]``."""
+    width, values, weights = rows.shape[1], rows.reshape(-1), shares.reshape(-1)
+    sums, squares = sums.reshape(-1), squares.reshape(-1)
+    for d in range(0, width, _RUN):
+        first = second = _zero_run(rows)
+        for part in range(0, TILE, 64):
+            left = bits(_LEAST_SHARE < _load_64(weights, TILE + part))
+            while left:
+                t = part + np.int64(trailing_zeros(left))
+                left &= left - np.uint64(1)
+                row = _load_run(values, t * width + d)
+                weighted = row * weights[np.uint64(TILE + t)]
+                first, second = first + weighted, second + weighted * row
+        at = g * width + d
+        store(sums, at, first + _load_run(sums, at))
+        store(squares, at, second + _load_run(squares, at))
 
 
 @kernel

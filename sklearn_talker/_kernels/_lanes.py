@@ -51,7 +51,10 @@ def _shuffle(builder: Any, a: Any, b: Any, picks: list[int]) -> Any:
 
 def _as_lanes(context: Any, builder: Any, value: Any, given: Any, kind: _Lanes) -> Any:
     if isinstance(given, _Lanes):
-        return value
+        is_narrower = given.dtype == types.float32 != kind.dtype
+        return (
+            builder.fpext(value, context.get_value_type(kind)) if is_narrower else value
+        )
     scalar = context.cast(builder, value, given, kind.dtype)
     empty = context.get_value_type(kind)(ir.Undefined)
     first = builder.insert_element(empty, scalar, ir.IntType(32)(0))
@@ -65,7 +68,7 @@ def _elementwise(
 
     def common(*kinds: Any) -> Any:
         lanes = [kind for kind in kinds if isinstance(kind, _Lanes)]
-        return lanes[-1] if lanes else None
+        return max(lanes, key=lambda k: getattr(k.dtype, "bitwidth", 0), default=None)
 
     def infer(*kinds: Any) -> Any:
         kind = common(*kinds)
@@ -160,6 +163,17 @@ load, zeros = accessors(LANES)
 
 #: ``store(array, index, lanes)``, the reverse of `load`.
 store: Any = intrinsic(_store)
+
+
+def _bits(_: Any, flags: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.bitcast(values[0], ir.IntType(64))
+
+    return types.uint64(flags), generate
+
+
+#: The result of comparing 64 lanes, as an integer whose lowest bit is the first lane's.
+bits: Any = intrinsic(_bits)
 
 
 def _flip(
