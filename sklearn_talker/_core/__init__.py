@@ -48,6 +48,7 @@ from ._labels import (
     label_array,
     rows_by_talker,
 )
+from ._tables import appended, rounded
 from ._threads import thread_map, threads
 from ._utterance import DEFAULT_FRAME_RATE, Utterance
 
@@ -68,6 +69,7 @@ __all__ = [
     "Source",
     "Utterance",
     "add_labels",
+    "appended",
     "as_audio_file",
     "as_items",
     "as_utterance",
@@ -96,6 +98,7 @@ __all__ = [
     "one_of",
     "require_frames",
     "robust_moments",
+    "rounded",
     "rows_by_talker",
     "take",
     "thread_map",

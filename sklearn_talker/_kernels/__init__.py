@@ -8,10 +8,11 @@ from ._harmonics import harmonics, slides
 from ._lbg import distortions, hard_moments, lbg, lbg_by_state, nearest
 from ._lpc import all_pole_models, predictive_frames
 from ._polyphase import PHASES, Polyphase, polyphase
-from ._products import discount, inner_products
+from ._products import add_multiples, damped_shifts, inner_products
 from ._segmentation import segment
 from ._signal import apply_gains, average, block_variances, slopes, steady_ends
 from ._spectra import Fourier, filter_bank_cepstra
+from ._statistics import offset_sums
 from ._tiles import center
 from ._viterbi import Network, Transitions, viterbi
 
@@ -23,12 +24,13 @@ __all__ = [
     "Network",
     "Polyphase",
     "Transitions",
+    "add_multiples",
     "all_pole_models",
     "apply_gains",
     "average",
     "block_variances",
     "center",
-    "discount",
+    "damped_shifts",
     "distortions",
     "filter_bank_cepstra",
     "forward_backward",
@@ -41,6 +43,7 @@ __all__ = [
     "log_emissions",
     "mixture_emissions",
     "nearest",
+    "offset_sums",
     "polyphase",
     "predictive_frames",
     "segment",

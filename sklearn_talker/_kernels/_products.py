@@ -1,4 +1,7 @@
-"""Inner products whose rounding does not depend on the other rows, as BLAS's does."""
+"""Products whose rounding does not depend on the other rows, as BLAS's does.
+
+Their second factor may be of bytes, which stream from memory four times as fast.
+"""
 
 import numpy as np
 
@@ -7,28 +10,68 @@ from ._jit import kernel
 
 @kernel
 def inner_products(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """Return ``left @ right.T``."""
-    out = np.empty((len(left), len(right)), left.dtype)
-    # A few rows of the left stay in the cache while the right streams past.
+    """Return ``left @ right.T``, as float32."""
+    out = np.empty((len(left), len(right)), np.float32)
+    last = len(right) - 1
+    # A few rows of the left stay in the cache while the right streams past in fours.
     for first in range(0, len(left), 16):
-        for j in range(len(right)):
+        for j in range(0, len(right), 4):
+            js = j, min(j + 1, last), min(j + 2, last), min(j + 3, last)
+            a, b, c, d = right[js[0]], right[js[1]], right[js[2]], right[js[3]]
             for i in range(first, min(first + 16, len(left))):
-                row, other, total = left[i], right[j], left.dtype.type(0)
+                row = left[i]
+                s = t = u = v = np.float32(0)
                 for k in range(len(row)):
-                    total += row[k] * other[k]
-                out[i, j] = total
+                    s += row[k] * np.float32(a[k])
+                    t += row[k] * np.float32(b[k])
+                    u += row[k] * np.float32(c[k])
+                    v += row[k] * np.float32(d[k])
+                out[i, js[3]], out[i, js[2]], out[i, js[1]], out[i, j] = v, u, t, s
     return out
 
 
 @kernel
-def discount(
-    rows: np.ndarray, directions: np.ndarray, shares: np.ndarray
-) -> np.ndarray:
-    """Return ``rows - (rows @ directions.T * shares) @ directions``."""
-    amounts, out = inner_products(rows, directions) * shares, rows.copy()
+def add_multiples(
+    rows: np.ndarray, amounts: np.ndarray, directions: np.ndarray
+) -> None:
+    """Add ``amounts @ directions`` to `rows`."""
+    n_fours = len(directions) // 4
     for i in range(len(rows)):
-        for j in range(len(directions)):
-            row, direction, amount = out[i], directions[j], amounts[i, j]
+        row = rows[i]
+        for j in range(0, 4 * n_fours, 4):
+            a, b = directions[j], directions[j + 1]
+            c, d = directions[j + 2], directions[j + 3]
+            s, t, u, v = amounts[i, j : j + 4]
             for k in range(len(row)):
-                row[k] -= amount * direction[k]
-    return out
+                row[k] += (s * np.float32(a[k]) + t * np.float32(b[k])) + (
+                    u * np.float32(c[k]) + v * np.float32(d[k])
+                )
+        for j in range(4 * n_fours, len(directions)):
+            direction, amount = directions[j], amounts[i, j]
+            for k in range(len(row)):
+                row[k] += amount * np.float32(direction[k])
+
+
+@kernel
+def damped_shifts(
+    statistics: np.ndarray, center: np.ndarray, divisors: np.ndarray, power: float
+) -> np.ndarray:
+    """Return each utterance's ``(sums - counts * center) / divisors`` as one row.
+
+    Every value is raised to the `power`, keeping its sign.
+    """
+    n, n_gaussians, n_features = len(statistics), *center.shape
+    out = np.empty((n, n_gaussians, n_features), np.float32)
+    for i in range(n):
+        for g in range(n_gaussians):
+            count, sums, shifts = statistics[i, g, 0], statistics[i, g, 1:], out[i, g]
+            for d in range(n_features):
+                shifts[d] = (sums[d] - count * center[g, d]) / divisors[i, g]
+        row = out[i].reshape(-1)
+        if power == 0.5:  # which vectorises
+            for k in range(len(row)):
+                row[k] = np.copysign(np.sqrt(abs(row[k])), row[k])
+        else:
+            for k in range(len(row)):
+                row[k] = np.copysign(abs(row[k]) ** power, row[k])
+    return out.reshape(n, n_gaussians * n_features)

@@ -154,10 +154,8 @@ def _scorer(
 ) -> None:
     """Give a new scorer its fitted embedding, and a talker for each of `statistics`."""
     scorer.embedding_, scorer.n_features_in_ = embedding, embedding.n_features_in_
-    scorer.classes_ = np.arange(len(statistics))
-    scorer.supervectors_ = embedding.embed(statistics)
-    scorer.counts_ = statistics[..., 0].copy()
-    scorer.norms_ = np.linalg.norm(scorer.supervectors_, axis=1)
+    voiceprints = scorer._voiceprints(statistics, compact=False)
+    scorer._hold(np.arange(len(statistics)), voiceprints)
 
 
 def _embedding(
@@ -176,6 +174,7 @@ def _embedding(
     embedding.covariances_ = take("variances", size, float)
     embedding.center_ = take("center", size)
     embedding.directions_ = take("directions", (n_directions, size[0] * width))
+    embedding.lengths_ = np.ones(n_directions, np.float32)
     embedding.strengths_ = take("strengths", (n_directions,))
     smallest = min(embedding.weights_.min(), embedding.covariances_.min())
     require(smallest > 0, "a variance or weight is not positive")

@@ -76,11 +76,17 @@ def make_recipe(
     }
 
     def view(front_end: Any) -> Pipeline:
+        # The 12 lowest of 24 cepstra and their slopes, with that of any energy.
+        has_energy = isinstance(front_end, MFCC)
+        aligned = [*range(12), *range(24, 36 + has_energy)]
+        embedding = Supervector(
+            aligned=aligned, sharpness=0.7, random_state=random_state
+        )
         return make_pipeline(
             front_end,
             CepstralNormalizer(prior_seconds=0.3),
-            Deltas(suppress_energy=isinstance(front_end, MFCC)),
-            SupervectorClassifier(Supervector(random_state=random_state)),
+            Deltas(suppress_energy=has_energy),
+            SupervectorClassifier(embedding, compact=True),
         )
 
     views = ScoreFusion(

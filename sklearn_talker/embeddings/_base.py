@@ -18,10 +18,11 @@ from .._core import (
     integer,
     thread_map,
 )
-from .._kernels import Gaussians, soft_moments
+from .._kernels import Gaussians, center, offset_sums
 from ..models import GMM
 
 _FRAMES_PER_GAUSSIAN = 150  # fewer cannot place it, and over twice as many add little
+_VARIANCE_FLOOR = 0.01
 
 
 class UBMEmbedding(TransformerMixin, BaseEstimator, ABC):
@@ -31,6 +32,7 @@ class UBMEmbedding(TransformerMixin, BaseEstimator, ABC):
 
     n_mixtures: int
     random_state: Any
+    n_features_in_: int
 
     @abstractmethod
     def _fit(self, batch: Batch, y: Any) -> None:
@@ -62,10 +64,7 @@ class UBMEmbedding(TransformerMixin, BaseEstimator, ABC):
         n_frames = min(batch.n_frames, 2 * _FRAMES_PER_GAUSSIAN * self.n_mixtures)
         stride = batch.n_frames // n_frames
         sample = np.concatenate([b.dense_frames()[::stride] for b in batch.blocks()])
-        ubm = GMM(size, variance_floor=0.01, max_iter=10, tol=0)
-        ubm.set_params(random_state=self.random_state).fit([sample])
-        self.weights_, self.means_ = ubm.weights_, ubm.means_
-        self.covariances_ = ubm.covariances_
+        self._fit_ubm(sample, size)
         self._fit(batch, y)
         return self
 
@@ -93,16 +92,46 @@ class UBMEmbedding(TransformerMixin, BaseEstimator, ABC):
         Column 0 counts a Gaussian's frames. The others sum their offsets from its
         mean, in standard deviations. The statistics of two utterances add.
         """
-        origin = self.weights_ @ self.means_
-        means, deviations = self.means_ - origin, np.sqrt(self.covariances_)
-        gaussians = Gaussians.from_moments(self.weights_, means, self.covariances_)
-        out = np.empty((len(batch), len(means), 1 + batch.n_features), np.float32)
-        for row, frames in zip(out, batch.unpack(batch.centered(origin)), strict=True):
-            everywhere = np.ones((1, len(frames)), np.float32)
-            counts, sums, _, _ = soft_moments(frames, gaussians, everywhere)
-            row[:, 0] = counts
-            row[:, 1:] = (sums - counts[:, None] * means) / deviations
-        return out
+        origin, (columns, _) = self.weights_ @ self.means_, self._alignment()
+        means, scales = self.means_ - origin, self.covariances_**-0.5
+        gaussians = self._gaussians(means[:, columns], self.covariances_[:, columns])
+        return offset_sums(
+            batch.centered(origin),
+            batch.offsets,
+            columns,
+            gaussians,
+            means.astype(np.float32),
+            scales.astype(np.float32),
+        )
+
+    def _alignment(self) -> tuple[np.ndarray, float]:
+        """Return the columns that share frames out, and the power of the densities."""
+        return np.arange(self.n_features_in_), 1
+
+    def _gaussians(self, means: np.ndarray, variances: np.ndarray) -> Gaussians:
+        _, sharpness = self._alignment()
+        gaussians = Gaussians.from_moments(self.weights_, means, variances / sharpness)
+        return gaussians._replace(peaks=gaussians.peaks * np.float32(sharpness))
+
+    def _fit_ubm(self, frames: np.ndarray, size: int) -> None:
+        """Train Gaussians on the aligned columns, and measure the others under them."""
+        columns, _ = self._alignment()
+        ubm = GMM(size, variance_floor=_VARIANCE_FLOOR, max_iter=10, tol=0)
+        ubm.set_params(random_state=self.random_state).fit([frames[:, columns]])
+        origin = frames.mean(axis=0, dtype=float)
+        frames, self.weights_ = center(frames, origin), ubm.weights_
+        powers = np.hstack([frames, frames**2])
+        zeros = np.zeros((len(ubm.weights_), powers.shape[1]), np.float32)
+        gaussians = self._gaussians(ubm.means_ - origin[columns], ubm.covariances_)
+        (sums,) = offset_sums(
+            powers, np.array([0, len(frames)]), columns, gaussians, zeros, zeros + 1
+        )
+        means, squares = np.hsplit(sums[:, 1:] / (sums[:, :1].astype(float) + 1e-6), 2)
+        floor = _VARIANCE_FLOOR * (self.weights_ @ squares) + 1e-12
+        self.means_ = origin + means
+        self.covariances_ = np.maximum(squares - means**2, floor)
+        self.means_[:, columns] = ubm.means_
+        self.covariances_[:, columns] = ubm.covariances_
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

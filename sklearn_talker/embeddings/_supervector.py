@@ -5,11 +5,21 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin
 from sklearn.utils import check_random_state
-from sklearn.utils.extmath import randomized_svd
+from sklearn.utils.extmath import randomized_svd, row_norms
 from sklearn.utils.validation import check_is_fitted
 
-from .._core import POSITIVE, Batch, check_batch, check_labels, integer, number
-from .._kernels import discount
+from .._core import (
+    NONE,
+    POSITIVE,
+    Batch,
+    Rule,
+    check_batch,
+    check_labels,
+    integer,
+    number,
+    rounded,
+)
+from .._kernels import add_multiples, damped_shifts, inner_products
 from ._base import UBMEmbedding
 
 _MAX_EXAMPLES = 2000  # utterances that find the nuisance directions; more add nothing
@@ -28,6 +38,12 @@ class Supervector(ClassNamePrefixFeaturesOutMixin, UBMEmbedding):
     ----------
     n_mixtures : int, default=128
         Most Gaussians in the UBM, which gets no more than one for 150 training frames.
+    aligned : list of int, default=None
+        The columns by which frames are shared among the Gaussians; by default all. Low
+        cepstra and their slopes tell the sound more than the talker or the day, so with
+        those, like sounds are compared. The shifts cover every column.
+    sharpness : float, default=1.0
+        The power of the densities in that sharing. Less spreads a frame more widely.
     n_directions : int, default=60
         Most nuisance directions. They are learned if `fit` is given `y`.
     relevance : float, default=3.0
@@ -51,8 +67,10 @@ class Supervector(ClassNamePrefixFeaturesOutMixin, UBMEmbedding):
         Its means and variances.
     center_ : ndarray of shape (n_gaussians, n_features)
         The average talker's shift, in standard deviations.
-    directions_ : ndarray of shape (n_found, n_gaussians * n_features)
-        The nuisance directions.
+    directions_ : ndarray of int8, of shape (n_found, n_gaussians * n_features)
+        The nuisance directions, rounded to bytes.
+    lengths_ : ndarray of shape (n_found,)
+        Their lengths.
     strengths_ : ndarray of shape (n_found,)
         Their variances, over that of the weakest.
     n_features_in_ : int
@@ -83,6 +101,12 @@ class Supervector(ClassNamePrefixFeaturesOutMixin, UBMEmbedding):
     """
 
     _rules: ClassVar = UBMEmbedding._rules | {
+        "aligned": NONE
+        | Rule(
+            "a list of column numbers",
+            lambda v: np.ndim(v) == 1 and len(v) and all(map(integer(0).allows, v)),
+        ),
+        "sharpness": number(0.1, 1),
         "n_directions": integer(0),
         "relevance": POSITIVE,
         "exponent": number(0, 1),
@@ -94,6 +118,8 @@ class Supervector(ClassNamePrefixFeaturesOutMixin, UBMEmbedding):
         self,
         n_mixtures: int = 128,
         *,
+        aligned: Any = None,
+        sharpness: float = 1.0,
         n_directions: int = 60,
         relevance: float = 3.0,
         exponent: float = 0.75,
@@ -102,6 +128,8 @@ class Supervector(ClassNamePrefixFeaturesOutMixin, UBMEmbedding):
         random_state: Any = 0,
     ) -> None:
         self.n_mixtures = n_mixtures
+        self.aligned = aligned
+        self.sharpness = sharpness
         self.n_directions = n_directions
         self.relevance = relevance
         self.exponent = exponent
@@ -134,7 +162,7 @@ class Supervector(ClassNamePrefixFeaturesOutMixin, UBMEmbedding):
             totals[owner] += row
         return totals
 
-    def embed(self, statistics: np.ndarray) -> np.ndarray:
+    def embed(self, statistics: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Turn statistics into supervectors, without scaling them to unit length.
 
         Parameters
@@ -146,20 +174,30 @@ class Supervector(ClassNamePrefixFeaturesOutMixin, UBMEmbedding):
         -------
         supervectors : ndarray of shape (n, n_gaussians * n_features)
             With the nuisance directions discounted.
+        nuisances : ndarray of shape (n, n_found)
+            The multiples of `directions_` that were taken away.
         """
-        statistics = np.asarray(statistics, np.float32)
-        counts, sums = statistics[..., 0], statistics[..., 1:]
-        shifts = (sums - counts[..., None] * self.center_) / self._divisors(counts)
-        rows, odds = shifts.reshape(len(shifts), self.center_.size), self._odds(counts)
-        return discount(_raised(rows, self.power), self.directions_, odds / (1 + odds))
+        statistics = np.ascontiguousarray(statistics, np.float32)
+        counts = statistics[..., 0]
+        divisors, power = self._divisors(counts), float(self.power)
+        rows = damped_shifts(statistics, self.center_, divisors, power)
+        odds = np.outer(counts.sum(axis=1), self.strengths_) / self.nuisance_frames
+        shares = (odds / (1 + odds) / self.lengths_**2).astype(np.float32)
+        nuisances = shares * inner_products(rows, self.directions_)
+        add_multiples(rows, -nuisances, self.directions_)
+        return rows, nuisances
 
-    def unembed(self, supervectors: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    def unembed(
+        self, supervectors: np.ndarray, nuisances: np.ndarray, counts: np.ndarray
+    ) -> np.ndarray:
         """Undo `embed`, so that a talker's statistics need not be kept as well.
 
         Parameters
         ----------
         supervectors : ndarray of shape (n, n_gaussians * n_features)
             As from `embed`.
+        nuisances : ndarray of shape (n, n_found)
+            Likewise.
         counts : ndarray of shape (n, n_gaussians)
             Column 0 of their statistics.
 
@@ -168,9 +206,10 @@ class Supervector(ClassNamePrefixFeaturesOutMixin, UBMEmbedding):
         statistics : ndarray of shape (n, n_gaussians, 1 + n_features)
             Those that `embed` was given.
         """
-        rows = discount(supervectors, self.directions_, -self._odds(counts))
-        shifts = _raised(rows, 1 / self.power).reshape(len(rows), *self.center_.shape)
-        sums = shifts * self._divisors(counts)
+        rows = np.array(supervectors, np.float32, order="C")
+        add_multiples(rows, np.asarray(nuisances, np.float32), self.directions_)
+        shifts = np.copysign(np.abs(rows) ** (1 / float(self.power)), rows)
+        sums = shifts.reshape(-1, *self.center_.shape) * self._divisors(counts)[..., None]
         return np.dstack([counts, sums + counts[..., None] * self.center_])
 
     @property
@@ -178,23 +217,26 @@ class Supervector(ClassNamePrefixFeaturesOutMixin, UBMEmbedding):
         return self.center_.size
 
     def _embed(self, statistics: np.ndarray) -> np.ndarray:
-        rows = self.embed(statistics)
-        lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows, dtype=float))
-        return (rows / np.maximum(lengths, 1e-30)[:, None]).astype(np.float32)
+        rows, _ = self.embed(statistics)
+        rows /= np.maximum(row_norms(rows), 1e-30)[:, None]
+        return rows
 
     def _divisors(self, counts: np.ndarray) -> np.ndarray:
-        return (counts[..., None] + float(self.relevance)) ** float(self.exponent)
+        return (counts + float(self.relevance)) ** float(self.exponent)
 
-    def _odds(self, counts: np.ndarray) -> np.ndarray:
-        """Return the odds that a shift along each direction is a nuisance."""
-        return np.outer(counts.sum(axis=1), self.strengths_) / float(
-            self.nuisance_frames
-        )
+    def _alignment(self) -> tuple[np.ndarray, float]:
+        columns = range(self.n_features_in_) if self.aligned is None else self.aligned
+        if max(columns) >= self.n_features_in_:
+            raise ValueError(
+                f"aligned names column {max(columns)}, but frames have only "
+                f"{self.n_features_in_} features."
+            )
+        return np.array(columns, np.intp), float(self.sharpness)
 
     def _fit(self, batch: Batch, y: Any) -> None:
         self.center_ = np.zeros(self.means_.shape, np.float32)
-        self.directions_ = np.empty((0, self.means_.size), np.float32)
-        self.strengths_ = np.empty(0, np.float32)
+        self.directions_ = np.empty((0, self.means_.size), np.int8)
+        self.lengths_, self.strengths_ = np.empty((2, 0), np.float32)
         if y is None:
             return
         _, owners = np.unique(check_labels(y, len(batch)), return_inverse=True)
@@ -228,9 +270,6 @@ class Supervector(ClassNamePrefixFeaturesOutMixin, UBMEmbedding):
             _, values, directions = randomized_svd(
                 within, n_found, n_oversamples=20, n_iter=1, random_state=rng
             )
-            self.directions_ = np.ascontiguousarray(directions)
+            self.directions_, _ = rounded(directions, 127)
+            self.lengths_ = row_norms(self.directions_.astype(np.float32))
             self.strengths_ = (values / max(values[-1], 1e-3)) ** 2
-
-
-def _raised(values: np.ndarray, power: float) -> np.ndarray:
-    return np.copysign(np.abs(values) ** float(power), values)

@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._core import add_labels, as_items, atomic, describe
+from .._core import add_labels, appended, as_items, atomic, describe
 from ._base import TalkerClassifierMixin, all_but
 
 
@@ -69,8 +69,15 @@ def unit_rows(rows: np.ndarray) -> np.ndarray:
 def make_room(
     classes: np.ndarray, y: np.ndarray, *tables: np.ndarray
 ) -> tuple[np.ndarray, ...]:
-    """Return `classes` joined by `y`, then copies of `tables` with zeros for those."""
+    """Return `classes` joined by `y`, then `tables` with zeros for those.
+
+    Only the rows of `y` may then be written to.
+    """
     joined = add_labels(classes, y)
+    places = np.searchsorted(joined, y.astype(joined.dtype, copy=False))
+    if (places >= len(classes)).all():
+        n_new = len(joined) - len(classes)
+        return joined, *(appended(t, np.zeros((n_new, *t.shape[1:]))) for t in tables)
     known = np.searchsorted(joined, classes.astype(joined.dtype, copy=False))
     grown = [np.zeros((len(joined), *t.shape[1:]), t.dtype) for t in tables]
     for new, old in zip(grown, tables, strict=True):

@@ -1,5 +1,6 @@
 """Cosine scoring against the supervector of all of a talker's speech."""
 
+from collections.abc import Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -8,6 +9,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from .._core import (
+    FLAG,
     NONE,
     Batch,
     atomic,
@@ -16,11 +18,14 @@ from .._core import (
     forget_fit,
     having,
     is_among,
+    rounded,
 )
 from .._kernels import inner_products
 from ..embeddings import Supervector
 from ._background import TALKERS, check_background
 from ._rows import RowScorer, make_room
+
+_LEVELS = 63  # of each sign. With fewer, a short update would be rounded away.
 
 
 class SupervectorClassifier(RowScorer):
@@ -34,6 +39,9 @@ class SupervectorClassifier(RowScorer):
     ----------
     embedding : Supervector, default=None
         The embedding to clone and train, by default ``Supervector()``.
+    compact : bool, default=False
+        Whether to round the talkers' supervectors to bytes. They then take a quarter of
+        the memory, and a cosine moves by under 0.001.
     background_talkers : list, default=None
         Labels in `y` that train the embedding and are not enrolled.
 
@@ -44,9 +52,11 @@ class SupervectorClassifier(RowScorer):
     embedding_ : Supervector
         The fitted clone.
     supervectors_ : ndarray of shape (n_talkers, n_gaussians * n_features)
-        The talkers' supervectors.
-    norms_ : ndarray of shape (n_talkers,)
-        Their lengths.
+        The talkers' supervectors, as multiples of `steps_`.
+    steps_, norms_ : ndarray of shape (n_talkers,)
+        The unit of each, which is 1 unless they are `compact`, and its length in those.
+    nuisances_ : ndarray of shape (n_talkers, n_directions)
+        What the embedding took out of each, to be put back when a talker is updated.
     counts_ : ndarray of shape (n_talkers, n_gaussians)
         The frames that each talker gave to each Gaussian.
     n_features_in_ : int
@@ -70,14 +80,20 @@ class SupervectorClassifier(RowScorer):
 
     _rules: ClassVar = {
         "embedding": NONE | having("statistics", "embed", "unembed"),
+        "compact": FLAG,
         "background_talkers": TALKERS,
     }
-    _per_talker = "supervectors_", "norms_", "counts_"
+    _per_talker = "supervectors_", "steps_", "norms_", "nuisances_", "counts_"
 
     def __init__(
-        self, embedding: Any = None, *, background_talkers: Any = None
+        self,
+        embedding: Any = None,
+        *,
+        compact: bool = False,
+        background_talkers: Any = None,
     ) -> None:
         self.embedding = embedding
+        self.compact = compact
         self.background_talkers = background_talkers
 
     @atomic
@@ -102,10 +118,9 @@ class SupervectorClassifier(RowScorer):
         check_background(self, y)
         embedding = Supervector() if self.embedding is None else clone(self.embedding)
         self.embedding_ = embedding.fit(batch, y)
-        self.classes_ = y[:0].copy()
-        self.supervectors_ = np.empty((0, embedding.center_.size), np.float32)
-        self.norms_ = np.empty(0, np.float32)
-        self.counts_ = np.empty((0, len(embedding.center_)), np.float32)
+        size, width = embedding.center_.shape
+        nobody = np.empty((0, size, 1 + width), np.float32)
+        self._hold(y[:0].copy(), self._voiceprints(nobody, self.compact))
         self._enroll(batch, y)
         return self
 
@@ -156,17 +171,32 @@ class SupervectorClassifier(RowScorer):
         if not len(rows):
             return
         statistics = self.embedding_.statistics(batch.take(rows), y[rows])
-        tables = self.supervectors_, self.norms_, self.counts_
-        classes, vectors, norms, counts = make_room(self.classes_, y[rows], *tables)
-        own = np.searchsorted(classes, np.unique(y[rows]))
-        statistics += self.embedding_.unembed(vectors[own], counts[own])
-        vectors[own], counts[own] = (
-            self.embedding_.embed(statistics),
-            statistics[..., 0],
+        classes, *tables = make_room(
+            self.classes_, y[rows], *(getattr(self, n) for n in self._per_talker)
         )
-        norms[own] = np.linalg.norm(vectors[own].astype(float), axis=1)
-        self.classes_, self.supervectors_ = classes, vectors
-        self.norms_, self.counts_ = norms, counts
+        own = np.searchsorted(classes, np.unique(y[rows]))
+        vectors, steps, _, nuisances, counts = (table[own] for table in tables)
+        if counts.any():
+            vectors = vectors * steps[:, None]
+            statistics += self.embedding_.unembed(vectors, nuisances, counts)
+        new = self._voiceprints(statistics, self.supervectors_.dtype == np.int8)
+        for table, entries in zip(tables, new, strict=True):
+            table[own] = entries
+        self._hold(classes, tables)
+
+    def _voiceprints(self, statistics: np.ndarray, compact: bool) -> Sequence[Any]:
+        """Return the rows of each `_per_talker` table."""
+        vectors, nuisances = self.embedding_.embed(statistics)
+        steps = np.ones(len(vectors), np.float32)
+        if compact:
+            vectors, steps = rounded(vectors, _LEVELS)
+        norms = np.linalg.norm(vectors.astype(float), axis=1).astype(np.float32)
+        return vectors, steps, norms, nuisances, statistics[..., 0].copy()
+
+    def _hold(self, classes: np.ndarray, tables: Sequence[Any]) -> None:
+        self.classes_ = classes
+        for name, table in zip(self._per_talker, tables, strict=True):
+            setattr(self, name, table)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from .._core import appended
 from ._base import TalkerClassifierMixin
 from ._updates import final_scorer, replace_final
 
@@ -56,7 +57,7 @@ def with_voiceprint(scorer: Any, talker: int, voiceprint: Voiceprint) -> Any:
                 if isinstance(table, list):
                     table = [*table, entry]
                 else:
-                    table = np.concatenate([table, [entry]], dtype=table.dtype)
+                    table = appended(table, np.array([entry]))
                 setattr(node, name, table)
 
     return _rebuild(scorer, append)

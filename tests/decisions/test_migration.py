@@ -74,7 +74,9 @@ def test_mixtures_and_statistics_carry_over(released):
             embedding, name = scorer.embedding_, f"band{band}/stream{stream}"
             assert_array_equal(embedding.means_, arrays[f"{name}/means"])
             assert_array_equal(embedding.directions_, arrays[f"{name}/directions"])
-            statistics = embedding.unembed(scorer.supervectors_, scorer.counts_)
+            statistics = embedding.unembed(
+                scorer.supervectors_, scorer.nuisances_, scorer.counts_
+            )
             rows.append(statistics.reshape(len(statistics), -1))
         assert_allclose(np.hstack(rows), arrays[f"band{band}/talkers"], atol=0.05)
 
