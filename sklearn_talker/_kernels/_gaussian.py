@@ -1,12 +1,11 @@
 """Mixtures of diagonal Gaussians: the emissions of every continuous model."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from ._jit import fast_exp, fast_log, inlined, kernel
-from ._lanes import accessors, aligned, bits, store, transpose
+from ._lanes import accessors, aligned, bits, store, trailing_zeros, transpose
 from ._tiles import TILE, load_row, load_tile, new_tile, squared_distances, zero_row
 
 # Most frames have no more of a share in most Gaussians. Even so little would let a huge
@@ -15,7 +14,8 @@ _LEAST_SHARE = np.float32(1e-8)
 
 _RUN = 32  # features summed at a time
 _load_run, _zero_run = accessors(_RUN)
-_load_64, _ = accessors(64)
+_HALF = TILE // 2
+_load_half, _ = accessors(_HALF)
 
 
 class Gaussians(NamedTuple):
@@ -106,56 +106,60 @@ def soft_moments(
     result is the occupancy-weighted sum of the log emissions.
     """
     n_gaussians, n_features = gaussians.centers.shape
-    padded = _RUN * -(-n_features // _RUN)
-    counts = np.zeros(n_gaussians)
-    sums, squares = np.zeros((n_gaussians, padded)), np.zeros((n_gaussians, padded))
+    width = _RUN * -(-n_features // _RUN)
+    counts, log_likelihood = np.zeros(n_gaussians), 0.0
+    sums, squares = np.zeros(n_gaussians * width), np.zeros(n_gaussians * width)
     tile, terms = new_tile(n_features), new_tile(gaussians.n_mixtures)
-    total, shares = new_tile(2), new_tile(2)
-    rows, log_likelihood = aligned(TILE, padded, np.float32), 0.0
+    total, rows = new_tile(2), aligned(TILE, width, np.float32)
+    values, scales, shares = rows.reshape(-1), new_tile(1)[0], new_tile(1)[0]
     for start in range(0, len(frames), TILE):
         n = load_tile(frames, start, tile)
         transpose(tile, TILE, n_features, n, rows)
-        shares[0, n:] = 0
+        scales[n:] = 0
         for state in range(len(occupancy)):
             log_densities(tile, gaussians, state, terms)
             log_sum_exp(terms, total)
             for t in range(n):
-                share = np.float32(occupancy[state, np.uint64(start + t)])
+                share = occupancy[state, np.uint64(start + t)]
                 log_likelihood += share * total[0, t]
-                shares[0, t] = share / total[1, t]
+                scales[t] = share / total[1, t]
             for m in range(gaussians.n_mixtures):
                 g = state * gaussians.n_mixtures + m
                 count = np.float32(0)
                 for t in range(TILE):
-                    share = shares[0, t] * terms[m, t]
-                    shares[1, t] = share if share > _LEAST_SHARE else 0
-                    count += shares[1, t]
+                    part = scales[t] * terms[m, t]
+                    shares[t] = part = part if part > _LEAST_SHARE else np.float32(0)
+                    count += part
                 if count > 1e-5:  # most Gaussians have no share of a short stretch
                     counts[g] += count
-                    _add_moments(rows, shares, g, sums, squares)
-    return counts, sums[:, :n_features], squares[:, :n_features], log_likelihood
+                    for d in range(0, width, _RUN):
+                        first, second = _weighted_powers(values, width, d, shares)
+                        at = g * width + d
+                        store(sums, at, first + _load_run(sums, at))
+                        store(squares, at, second + _load_run(squares, at))
+    return (
+        counts,
+        sums.reshape(-1, width)[:, :n_features],
+        squares.reshape(-1, width)[:, :n_features],
+        log_likelihood,
+    )
 
 
 @inlined
-def _add_moments(
-    rows: np.ndarray, shares: np.ndarray, g: int, sums: np.ndarray, squares: np.ndarray
-) -> None:
-    """Add to row `g` the `rows` that have a weight in ``shares[1]``."""
-    width, values, weights = rows.shape[1], rows.reshape(-1), shares.reshape(-1)
-    sums, squares = sums.reshape(-1), squares.reshape(-1)
-    for d in range(0, width, _RUN):
-        first = second = _zero_run(rows)
-        for part in range(0, TILE, 64):
-            left = bits(_LEAST_SHARE < _load_64(weights, TILE + part))
-            while left:
-                t = part + np.int64(trailing_zeros(left))
-                left &= left - np.uint64(1)
-                row = _load_run(values, t * width + d)
-                weighted = row * weights[np.uint64(TILE + t)]
-                first, second = first + weighted, second + weighted * row
-        at = g * width + d
-        store(sums, at, first + _load_run(sums, at))
-        store(squares, at, second + _load_run(squares, at))
+def _weighted_powers(values: np.ndarray, width: int, d: int, shares: np.ndarray) -> Any:
+    """Sum features `d` on, and their squares, over the frames that have `shares`."""
+    first = second = third = fourth = _zero_run(values)
+    # Frames go in pairs, one from each half, so that neither sum waits for the other.
+    left = bits(_load_half(shares, 0) + _load_half(shares, _HALF) > 0)
+    while left:
+        t = np.int64(trailing_zeros(left))
+        left &= left - np.uint64(1)
+        a = _load_run(values, t * width + d)
+        b = _load_run(values, (t + _HALF) * width + d)
+        p, q = a * shares[np.uint64(t)], b * shares[np.uint64(t + _HALF)]
+        first, second = first + p, second + p * a
+        third, fourth = third + q, fourth + q * b
+    return first + third, second + fourth
 
 
 @kernel

@@ -2,7 +2,7 @@
 
 numba vectorises only innermost loops, and through memory. These values stay in SIMD
 registers across any loop, and LLVM fits them to the registers that a processor has.
-They take ``+ - * / <``, with each other or with a scalar. Nothing checks an index.
+They take ``+ - * / < >``, with each other or with a scalar. Nothing checks an index.
 """
 
 import math
@@ -14,6 +14,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core.cgutils import get_or_insert_function
+from numba.cpython.unsafe import numbers
 from numba.extending import (
     intrinsic,
     lower_builtin,
@@ -114,6 +115,7 @@ for _name in ("add", "sub", "mul", "truediv"):
     _elementwise(getattr(operator, _name), _instruction(_code))
     _elementwise(getattr(operator, f"i{_name}"), _instruction(_code))
 _elementwise(operator.lt, _instruction("fcmp_ordered", "<"), result=types.boolean)
+_elementwise(operator.gt, _instruction("fcmp_ordered", ">"), result=types.boolean)
 _elementwise(np.where, _instruction("select"), arity=3)
 _elementwise(min, _llvm_function("minnum"))
 _elementwise(max, _llvm_function("maxnum"))
@@ -174,6 +176,7 @@ def _bits(_: Any, flags: Any) -> Any:
 
 #: The result of comparing 64 lanes, as an integer whose lowest bit is the first lane's.
 bits: Any = intrinsic(_bits)
+trailing_zeros: Any = numbers.trailing_zeros
 
 
 def _flip(

@@ -31,7 +31,7 @@ def test_fast_log_has_single_precision():
     assert_allclose([fast_log(v) for v in x], np.log(x.astype(float)), 3e-7, 1e-7)
 
 
-@pytest.fixture(params=[(1, 1, 1), (129, 3, 6), (300, 5, 11)], ids=str)
+@pytest.fixture(params=[(1, 1, 1), (129, 3, 6), (300, 5, 11), (70, 2, 37)], ids=str)
 def mixtures(request, rng):
     """Frames, two states' Gaussians, and log terms as (state, mixture, frame)."""
     n_frames, n_mixtures, n_features = request.param
