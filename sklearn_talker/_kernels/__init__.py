@@ -8,6 +8,7 @@ from ._harmonics import harmonics, slides
 from ._lbg import distortions, hard_moments, lbg, lbg_by_state, nearest
 from ._lpc import all_pole_models, predictive_frames
 from ._polyphase import PHASES, Polyphase, polyphase
+from ._posteriors import SYSTEMS, solve_posteriors
 from ._products import discount, inner_products
 from ._segmentation import segment
 from ._signal import apply_gains, average, block_variances, slopes, steady_ends
@@ -17,6 +18,7 @@ from ._viterbi import Network, Transitions, viterbi
 
 __all__ = [
     "PHASES",
+    "SYSTEMS",
     "Fourier",
     "Framing",
     "Gaussians",
@@ -47,6 +49,7 @@ __all__ = [
     "slides",
     "slopes",
     "soft_moments",
+    "solve_posteriors",
     "steady_ends",
     "viterbi",
 ]

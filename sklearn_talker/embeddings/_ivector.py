@@ -4,15 +4,18 @@ from collections.abc import Iterator
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy.linalg import blas, lapack
+from scipy.linalg import lapack
 from sklearn.base import ClassNamePrefixFeaturesOutMixin
 from sklearn.utils import gen_batches
 from sklearn.utils.extmath import randomized_svd
+from sklearn.utils.validation import check_is_fitted
 
-from .._core import Batch, integer, number, thread_map
+from .._core import Batch, check_batch, check_rules, integer, number, thread_map
+from .._kernels import SYSTEMS, solve_posteriors
 from ._base import UBMEmbedding
 
-_CHUNK = 512  # utterances whose posterior covariances are held at once
+_CHUNK = 104  # utterances whose posterior covariances are held at once
+_GROUP = 512  # utterances that one thread embeds
 _RELEVANCE = 16  # of the MAP supervectors whose principal axes start EM
 _RIDGE = 1e-6  # keeps the M-step solvable for a Gaussian that has no frames
 
@@ -102,8 +105,31 @@ class IVector(ClassNamePrefixFeaturesOutMixin, UBMEmbedding):
     def _n_features_out(self) -> int:
         return len(self.components_)
 
+    def transform(self, X: Any) -> np.ndarray:
+        """Extract each utterance's i-vector.
+
+        Parameters
+        ----------
+        X : list of Utterance or 2-D array, or array of shape (n, n_frames, n_features)
+            The utterances, as frames.
+
+        Returns
+        -------
+        ivectors : ndarray of float32, of shape (n, n_components)
+            One row for each utterance.
+        """
+        check_is_fitted(self)
+        check_rules(self)
+        batch = check_batch(self, X, reset=False, rows=True)
+        # A block holds too few long utterances to pay for the components' products.
+        groups = map(batch.take, gen_batches(len(batch), _GROUP))
+        return np.vstack(thread_map(lambda g: self._embed(self._gather(g)), groups))
+
+    def _gather(self, batch: Batch) -> np.ndarray:
+        return np.concatenate(thread_map(self._statistics, batch.blocks()))
+
     def _fit(self, batch: Batch, y: Any) -> None:
-        statistics = np.concatenate(thread_map(self._statistics, batch.blocks()))
+        statistics = self._gather(batch)
         components, curve = self._principal_axes(statistics), []
         for _ in range(self.max_iter):
             components, likelihood = _em_step(components, statistics)
@@ -130,28 +156,34 @@ class IVector(ClassNamePrefixFeaturesOutMixin, UBMEmbedding):
         return components
 
     def _embed(self, statistics: np.ndarray) -> np.ndarray:
-        posteriors = _posteriors(self.components_, _grams(self.components_), statistics)
-        return np.array([mean for mean, _ in posteriors], np.float32)
+        grams = _grams(self.components_)
+        means = [
+            _posteriors(self.components_, grams, *_split(chunk), False)[0].T
+            for chunk in _chunks(statistics)
+        ]
+        return np.ascontiguousarray(np.vstack(means), np.float32)
 
 
 def _grams(components: np.ndarray) -> np.ndarray:
     """Return the precision that a frame of each Gaussian adds, as a packed triangle."""
     by_gaussian = components.swapaxes(0, 1).astype(float, order="C")
-    return np.array([_pack(rows @ rows.T) for rows in by_gaussian])
+    return np.array([_pack((rows @ rows.T).T) for rows in by_gaussian])  # Fortran order
 
 
 def _posteriors(
-    components: np.ndarray, grams: np.ndarray, statistics: np.ndarray
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Yield each utterance's i-vector, and the Cholesky factor of its precision."""
-    rank = len(components)
-    identity = _pack(np.eye(rank))
-    for counts, sums in map(_split, _chunks(statistics)):
-        projections = sums @ components.reshape(rank, -1).T
-        for added, projection in zip(counts @ grams, projections, strict=True):
-            precision = _unpack(identity + added, rank)
-            factor, mean, _ = lapack.dposv(precision, projection, lower=True)
-            yield mean, factor
+    components: np.ndarray,
+    grams: np.ndarray,
+    counts: np.ndarray,
+    sums: np.ndarray,
+    second_moments: bool,
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """Return i-vectors and packed second moments as columns, and their log volume."""
+    n, padding = len(counts), [(0, -len(counts) % SYSTEMS), (0, 0)]
+    projections = sums @ components.reshape(len(components), -1).T
+    means = np.pad(projections, padding).T.astype(float, order="C")
+    moments = grams.T @ np.pad(counts, padding).T
+    log_volume = solve_posteriors(moments, means, second_moments)
+    return means[:, :n], moments[:, :n], log_volume
 
 
 def _expect(
@@ -162,15 +194,10 @@ def _expect(
     They are the i-vectors' second moments, weighted by each Gaussian's count and then
     plain; their products with the statistics; and the posteriors' log volumes.
     """
-    means = np.empty((len(statistics), len(components)), np.float32)
-    moments, log_volume = np.empty((len(statistics), grams.shape[1])), 0.0
-    for i, (mean, factor) in enumerate(_posteriors(components, grams, statistics)):
-        covariance, _ = lapack.dpotri(factor, lower=True)
-        moment = blas.dsyr(1, mean, a=covariance, lower=True, overwrite_a=True)
-        means[i], moments[i] = mean, _pack(moment)
-        log_volume -= np.log(factor.diagonal()).sum()
     counts, sums = _split(statistics)
-    return counts.T @ moments, moments.sum(axis=0), means.T @ sums, log_volume
+    means, moments, log_volume = _posteriors(components, grams, counts, sums, True)
+    cross = means.astype(np.float32) @ sums
+    return counts.T @ moments.T, moments.sum(axis=1), cross, log_volume
 
 
 def _em_step(
@@ -183,7 +210,7 @@ def _em_step(
         sums = _expect(components, grams, chunk)
         totals = [total + part for total, part in zip(totals, sums, strict=True)]
     by_gaussian, overall, cross, log_volume = totals
-    likelihood = log_volume + np.vdot(cross, components) / 2
+    likelihood = log_volume + float(np.vdot(cross, components)) / 2
     # Minimum divergence: absorb the i-vectors' covariance, leaving the identity.
     root, _ = lapack.dpotrf(_unpack(overall / len(statistics), rank), lower=True)
     updated = cross.reshape(components.shape)
