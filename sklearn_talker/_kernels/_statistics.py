@@ -73,7 +73,7 @@ def _add(
     for d in range(0, width, _RUN):
         for g in range(len(sums)):
             at = g * TILE + base
-            left = span & bits(_LEAST_SHARE < _load_run(weights, at))
+            left = span & bits(_load_run(weights, at) > _LEAST_SHARE)
             total = _load_run(totals, g * width + d)
             while left:
                 t = np.int64(trailing_zeros(left))

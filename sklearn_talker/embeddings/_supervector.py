@@ -209,7 +209,9 @@ class Supervector(ClassNamePrefixFeaturesOutMixin, UBMEmbedding):
         rows = np.array(supervectors, np.float32, order="C")
         add_multiples(rows, np.asarray(nuisances, np.float32), self.directions_)
         shifts = np.copysign(np.abs(rows) ** (1 / float(self.power)), rows)
-        sums = shifts.reshape(-1, *self.center_.shape) * self._divisors(counts)[..., None]
+        sums = (
+            shifts.reshape(-1, *self.center_.shape) * self._divisors(counts)[..., None]
+        )
         return np.dstack([counts, sums + counts[..., None] * self.center_])
 
     @property
