@@ -96,6 +96,8 @@ def make_recipe(
     scorer = AugmentedClassifier(
         BandwidthSwitch(views),
         n_degraded=2,
+        seconds=15,
+        piece_seconds=1.5,
         background_talkers=background_talkers,
         random_state=random_state,
     )

@@ -22,7 +22,7 @@ from .._core import (
 from .._kernels import add_multiples, damped_shifts, inner_products
 from ._base import UBMEmbedding
 
-_MAX_EXAMPLES = 2000  # utterances that find the nuisance directions; more add nothing
+_MAX_EXAMPLES = 4000  # utterances that find the nuisance directions; more add nothing
 _EXAMPLES_PER_DIRECTION = 8  # with fewer, the directions take in the voices too
 
 
