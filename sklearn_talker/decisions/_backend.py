@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._core import Utterance
-from ..features import evenly, excerpt, seconds_of
+from ..features import evenly, excerpt
 from ..models import SubwordHMM
 from ..scoring import (
     final_input,
@@ -15,12 +15,11 @@ from ..scoring import (
     with_talkers,
     without_talkers,
 )
-from ._evidence import Prior
+from ._evidence import Claims, Prior, as_if_wide
 from ._recordings import PIECE_SECONDS, Recording, audio_of, speech_of
-from ._voices import Voices
+from ._voices import UNKNOWN_KINSHIP, Voices
 
 _KINSHIP_SECONDS = 24
-_AMPLE = 1e9  # seconds
 _KIN = 0.2  # the share of the training talkers whom a voice resembles most
 
 
@@ -68,23 +67,25 @@ class Backend(NamedTuple):
         return [recordings[i] for i in evenly(speech_of(recordings), seconds)]
 
     def likeness(
-        self, scores: np.ndarray, seconds: np.ndarray, voices: Voices
+        self, scores: np.ndarray, claims: Claims, voices: Voices, *, pool: bool = False
     ) -> np.ndarray:
         """Return each row's mean score with the training talkers who are most alike.
 
-        Another language, age or kind of microphone lowers it.
+        What a place, language or age adds to a voice, they lack, and so it lowers this.
+        With `pool`, the rows are of one talker, and give one result.
         """
-        scores = scores / np.outer(*map(self.prior.clarity, (seconds, voices.seconds)))
-        ranked = np.sort(scores[:, voices.is_trained], axis=1)
-        return ranked[:, -int(np.ceil(_KIN * ranked.shape[1])) :].mean(axis=1)
+        clarity = np.outer(*map(self.prior.clarity, (claims.seconds, voices.seconds)))
+        scores = as_if_wide(scores, claims, voices, self.prior) / clarity
+        scores = scores[:, voices.is_trained]
+        if pool:
+            scores = np.average(scores, axis=0, weights=claims.seconds)[None]
+        return np.sort(scores)[:, -int(np.ceil(_KIN * scores.shape[1])) :].mean(axis=1)
 
     def talker_likeness(self, recordings: Sequence[Recording], voices: Voices) -> float:
         """Return the `likeness` of one talker's recordings together."""
         sample = self.sample(recordings, _KINSHIP_SECONDS)
-        seconds = seconds_of(speech_of(sample))
-        scores = self.scores(audio_of(sample)) / self.prior.clarity(seconds)[:, None]
-        mean = np.average(scores, axis=0, weights=seconds)
-        return float(self.likeness(mean[None], np.array([_AMPLE]), voices)[0])
+        scores, claims = self.scores(audio_of(sample)), Claims.of(speech_of(sample))
+        return self.likeness(scores, claims, voices, pool=True).item()
 
     def knows_kinship(self, voices: Voices) -> bool:
         """Tell whether there is anything to compare a `likeness` with."""
@@ -92,6 +93,8 @@ class Backend(NamedTuple):
 
     def kinship(self, likeness: Any) -> Any:
         """Return a `likeness` as a share of the usual one, and at most 1."""
+        if not self.usual_likeness:
+            return UNKNOWN_KINSHIP
         return np.minimum(likeness / self.usual_likeness, 1)
 
 

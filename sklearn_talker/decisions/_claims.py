@@ -9,7 +9,7 @@ from .._core import thread_map
 from ..features import is_speech
 from ._evidence import Claims
 from ._recordings import Recording, Recordings, audio_of, speech_of
-from ._state import Evidence, State, claims_of
+from ._state import Evidence, State
 
 Columns = dict[str, np.ndarray]
 
@@ -50,14 +50,14 @@ def weigh(
 
 def rank(state: State, block: list[Recording], rows: np.ndarray) -> np.ndarray:
     """Return the evidence that orders claims to be the voices in `rows`."""
-    return weigh(state, state.scores(block), claims_of(block), rows).ranking
+    return weigh(state, state.scores(block), Claims.of(speech_of(block)), rows).ranking
 
 
 def explain(
     state: State, block: list[Recording], claimed: np.ndarray, rate: float
 ) -> Columns:
     """Decide on each recording's claim to be the voice in its row of `claimed`."""
-    claims = claims_of(block)
+    claims = Claims.of(speech_of(block))
     rows, columns = np.unique([claimed[r.row] for r in block], return_inverse=True)
     evidence = weigh(state, state.scores(block), claims, rows)
     safe, ranking = (
@@ -85,11 +85,11 @@ def identify(state: State, block: list[Recording], rate: float) -> np.ndarray:
     clarity = state.backends[-1].prior.clarity(state.voices.seconds[enrolled])
     best = np.argpartition(-scores[-1][:, enrolled] / clarity, n - 1, axis=1)[:, :n]
     rows, columns = np.unique(enrolled[best], return_inverse=True)
-    evidence = weigh(state, scores, claims_of(block), rows)
+    evidence = weigh(state, scores, Claims.of(speech_of(block)), rows)
     claim, columns = np.arange(len(block)), columns.reshape(best.shape)
     # Doubt about the likeliest talker must not hand their claim to the next.
     chosen = columns[claim, evidence.ranking[claim[:, None], columns].argmax(axis=1)]
-    safe, local = (e[claim, chosen] - least_evidence(rate) for e in evidence)
+    safe, local, _ = (e[claim, chosen] - least_evidence(rate) for e in evidence)
     crowd, is_trained = np.log(len(enrolled)), state.voices.is_trained[rows[chosen]]
     is_high = safe >= crowd * np.where(is_trained, _CROWD_IF_ODD, _CROWD_IF_DOUBTED)
     is_high &= local >= crowd * _CROWD

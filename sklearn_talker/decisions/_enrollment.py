@@ -9,9 +9,10 @@ import numpy as np
 from .._core import Utterance, thread_map
 from ..features import evenly, excerpt, is_speech, seconds_of
 from ._backend import Backend
+from ._evidence import Claims
 from ._recordings import Recording, Recordings, audio_of, speech_of
 from ._state import State
-from ._voices import is_narrow
+from ._voices import UNKNOWN_KINSHIP, is_narrow
 
 #: One word is less, and too little to recognise anyone by.
 MIN_SECONDS = 1.2
@@ -92,18 +93,29 @@ def with_voice(
 
 
 def with_self_scores(state: State, talkers: Mapping[int, Sequence[Recording]]) -> State:
-    """Return the state once the voices in those rows are compared with themselves."""
+    """Return the state once the training talkers in those rows are measured.
+
+    Each is compared with themself and, for their kinship, with the other talkers.
+    """
     if not _uses_self_scores(state):
         return state
-    backend = state.backends[0].emptied()
+    backend, voices = state.backends[0], state.voices
 
-    def measure(recordings: Sequence[Recording]) -> np.ndarray:
-        pieces = _sample(list(_pieces(recordings)))
-        return _compare(backend, pieces)[0] if pieces else np.empty((0, 0))
+    def measure(row: int) -> tuple[np.ndarray, float]:
+        speech = [piece.speech for piece in _sample(list(_pieces(talkers[row])))]
+        if not speech:
+            return np.empty((0, 0)), UNKNOWN_KINSHIP
+        among, with_voices = backend.compare(speech)
+        others = voices._replace(is_trained=voices.ids != voices.ids[row])
+        likeness = backend.likeness(with_voices, Claims.of(speech), others, pool=True)
+        return _cleared(backend, speech, among), backend.kinship(likeness.item())
 
-    for row, among in zip(talkers, thread_map(measure, talkers.values()), strict=True):
-        state = _with_self_score(state, row, among)
-    return state
+    kinships = voices.kinship.copy()
+    for row, (among, kinship) in zip(
+        talkers, thread_map(measure, talkers), strict=True
+    ):
+        state, kinships[row] = _with_self_score(state, row, among), kinship
+    return state._replace(voices=state.voices._replace(kinship=kinships))
 
 
 def _uses_self_scores(state: State) -> bool:
@@ -154,9 +166,10 @@ def _check_one_person(
 ) -> np.ndarray:
     """Refuse the pieces of two people, or else return their scores with each other."""
     backend, speech = state.backends[-1], [piece.speech for piece in pieces]
-    among, with_voices = _compare(
-        backend.emptied() if known is None else backend, pieces
+    among, with_voices = (backend.emptied() if known is None else backend).compare(
+        speech
     )
+    among = _cleared(backend, speech, among)
     is_call = is_narrow(speech).any() or (
         known is not None and state.voices.is_narrow[known]
     )
@@ -181,9 +194,9 @@ def _check_one_person(
             )
         )
     if known is not None:
-        likeness = with_voices[:, known].mean() / backend.prior.clarity(
-            state.voices.seconds[known]
-        )
+        clarity = backend.prior.clarity
+        likeness = np.mean(with_voices[:, known] / clarity(seconds_of(speech)))
+        likeness /= clarity(state.voices.seconds[known])
         everything = np.ones(len(pieces), bool)
         usual = _NETWORK_SELF_SCORE if state.network else _SELF_SCORE
         if likeness < least * (_within(among, everything) if pieces[1:] else usual):
@@ -194,12 +207,12 @@ def _check_one_person(
     return among
 
 
-def _compare(backend: Backend, pieces: list[_Piece]) -> tuple[np.ndarray, np.ndarray]:
-    """Score pieces with each other and with the voices, as if they were long."""
-    speech = [piece.speech for piece in pieces]
-    among, with_voices = backend.compare(speech)
-    clarity = backend.prior.clarity(seconds_of(speech))[:, None]
-    return (among + among.T) / 2 / clarity / clarity.T, with_voices / clarity
+def _cleared(
+    backend: Backend, speech: list[Utterance], among: np.ndarray
+) -> np.ndarray:
+    """Return the scores of pieces with each other, as if they were long."""
+    clarity = backend.prior.clarity(seconds_of(speech))
+    return (among + among.T) / 2 / np.outer(clarity, clarity)
 
 
 def _least_alike_groups(among: np.ndarray) -> tuple[float, np.ndarray]:

@@ -4,11 +4,13 @@ A stranger reaches evidence ``e`` once in ``1 + exp(e)`` claims, so one threshol
 every talker and every rate. The tail is logistic, since a normal one is too thin.
 """
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from ..features import TELEPHONE, WIDE
+from .._core import Utterance
+from ..features import TELEPHONE, WIDE, band_of, seconds_of
 from ..scoring import cohort_moments
 from ._neighbours import Neighbours
 from ._surroundings import is_damaged
@@ -28,6 +30,8 @@ _LEAST_BAR = 0.105
 _PER_SELF_SCORE = 0.58
 _PER_FOREIGNNESS = 0.14  # what the training lacks, all voices from one place share
 _IF_NARROW = 0.16  # music adds bass to a call, and is then all there is of it
+
+_TWIN_SCORES = 0.3, 0.45  # of ordinary speech, and of what a network finds damaged
 
 _PER_EXCESS = 0.25  # of a self-score over the neighbours'
 
@@ -56,6 +60,11 @@ class Claims(NamedTuple):
 
     seconds: np.ndarray
     bands: np.ndarray
+
+    @classmethod
+    def of(cls, speech: Sequence[Utterance]) -> Self:
+        """Measure recordings, whose silences have been cut."""
+        return cls(seconds_of(speech), np.array(list(map(band_of, speech))))
 
 
 def as_if_wide(
@@ -130,7 +139,10 @@ def local_evidence(
 def _worst_bar(claims: Claims, talkers: Voices, prior: Prior) -> np.ndarray:
     is_hard = talkers.is_narrow | is_damaged(talkers.traits)
     is_hard = is_hard | (claims.bands != WIDE)[:, None]
-    bar = np.where(is_hard, prior.worst_if_damaged, prior.worst)
+    usual = np.interp(
+        talkers.twin_score, _TWIN_SCORES, [prior.worst, prior.worst_if_damaged]
+    )
+    bar = np.where(is_hard, prior.worst_if_damaged, usual)
     # A place that raises strangers' scores raises the talker's own with it.
     kinship = np.where(talkers.is_trained, UNKNOWN_KINSHIP, talkers.kinship)
     own_bar = (

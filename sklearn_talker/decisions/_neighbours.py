@@ -23,6 +23,7 @@ _SAME_VOICE = 1.3  # within which two are one person's recordings, and count onc
 _FROM_TRAINING = 1.4, 3.5
 _FROM_LATER_VOICES = 2.3, 4.1  # who came by the same door, and so more likely together
 _KINSHIP = 1.0, 0.68
+_TWIN_EXCESS = 0.03, 0.13  # over the neighbours' mean
 
 #: A faint hum or a fixed phrase raises strangers' scores, and leaves no trace here.
 _LEAST_DOUBT = 0.2
@@ -59,17 +60,23 @@ def neighbours_of(talkers: Voices, voices: Voices) -> Neighbours:
     is_odd = talkers.is_trained & ~trained.any(axis=1)
     trained[is_odd] = is_other[is_odd] & others.is_trained
 
-    theirs = others.traits
     later, of_later = _gather(
-        talkers.traits, theirs, is_other & ~others.is_trained, _FROM_LATER_VOICES
+        talkers.traits, others.traits, is_other & ~others.is_trained, _FROM_LATER_VOICES
     )
     later &= (of_later < 1)[:, None]
     n_alike = np.ones(len(rows))
     for column in np.flatnonzero(later.any(axis=0)):
-        n_alike[column] = np.sum(distance(theirs[column] - theirs) < _SAME_VOICE)
+        gaps = others.traits[column] - others.traits
+        n_alike[column] = np.sum(distance(gaps) < _SAME_VOICE)
 
-    least = _LEAST_DOUBT * ~talkers.is_trained
-    doubt = np.maximum(np.minimum(of_trained, of_later), least)
+    is_local = trained | later
+    usual = is_local @ others.twin_score / np.maximum(is_local.sum(axis=1), 1)
+    doubts = (
+        np.minimum(of_trained, of_later),
+        _ramp(talkers.twin_score - usual, *_TWIN_EXCESS),
+        _LEAST_DOUBT * ~talkers.is_trained,
+    )
+    doubt = np.max(doubts, axis=0)
     return Neighbours(rows, trained.astype(float), later / n_alike, doubt)
 
 

@@ -16,8 +16,9 @@ from ..scoring import (
     scorers_in,
     with_talkers,
 )
-from ._recordings import Recording, Recordings, audio_of
-from ._state import State, claims_of
+from ._evidence import Claims
+from ._recordings import Recording, Recordings, audio_of, speech_of
+from ._state import State
 from ._voices import Voices
 
 #: Recordings compared at once, all against all. A supervector takes a few hundred times
@@ -123,7 +124,8 @@ def _weigh(state: State, places: list[Place], pairs: np.ndarray) -> Pairs:
     first = state.backends[0]
     if first.knows_kinship(state.voices):
         table = np.vstack([own.with_voices[0] for own in scored])
-        likeness = first.likeness(table, guests.seconds, state.voices)
+        claims = Claims(*map(np.hstack, zip(*(h.claims for h in heard), strict=True)))
+        likeness = first.likeness(table, claims, state.voices)
         guests = guests._replace(kinship=first.kinship(likeness))
 
     safe, ranking = np.empty((2, len(claimants)))
@@ -131,8 +133,7 @@ def _weigh(state: State, places: list[Place], pairs: np.ndarray) -> Pairs:
         talkers = guests.take(partners)
         evidence = state.evidence(scores, rest, own.claims, talkers)
         # Their own voiceprint may be among the voices, and must not count against them.
-        alone = state.worst_case(scores, own.claims, talkers)
-        evidence = evidence._replace(safe=np.maximum(evidence.safe, alone))
+        evidence = evidence._replace(safe=np.maximum(evidence.safe, evidence.worst))
         cells = claimants[trials] % _BLOCK, partners.searchsorted(claimed[trials])
         safe[trials], ranking[trials] = evidence.safe[cells], evidence.ranking[cells]
     spoken = np.concatenate([own.is_speech for own in heard])[pairs].all(axis=1)
@@ -155,16 +156,19 @@ class _Heard(NamedTuple):
 
     inputs: list[Any]  # of each backend's final scorer
     voices: Voices
-    claims: Any
+    claims: Claims
     is_speech: np.ndarray
 
 
 def _hear(state: State, places: list[Place]) -> _Heard:
     block: list[Recording] = [side.load(row) for side, row in places]
-    voices = Voices.blank([None] * len(block))
-    for row, recording in enumerate(block):
-        voices = voices.hearing(row, [recording.speech], 1)
+    each = [[recording.speech] for recording in block]
+    voices = Voices.of(each)
+    if len(state.voices.ids):  # or else no neighbours are to be doubted
+        voices = state.with_twin_scores(voices, each)
     inputs = [
         final_input(backend.scorer, audio_of(block)) for backend in state.backends
     ]
-    return _Heard(inputs, voices, claims_of(block), is_speech(audio_of(block)))
+    return _Heard(
+        inputs, voices, Claims.of(speech_of(block)), is_speech(audio_of(block))
+    )

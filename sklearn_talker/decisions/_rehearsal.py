@@ -10,9 +10,9 @@ from .._core import thread_map
 from ..features import degrade, seconds_of
 from ..scoring import BandwidthSwitch, SupervectorClassifier, fit_log_ratio, scorers_in
 from ._backend import Backend
-from ._evidence import Prior
+from ._evidence import Claims, Prior
 from ._recordings import Recording, audio_of, speech_of
-from ._state import MIN_TALKERS, State, claims_of
+from ._state import MIN_TALKERS, State
 from ._voices import Voices
 
 #: What `make_recipe` gives on audiobooks. It stands in where nothing can be measured.
@@ -70,16 +70,6 @@ def train(scorer: Any, talkers: Sequence[Talker]) -> Backend:
             "VerificationClassifier, and list background_talkers in the verifier only."
         )
     return Backend(fitted, usual_prior(fitted))
-
-
-def voices_of(
-    talkers: Sequence[Talker], first_id: int = 0, *, is_trained: bool
-) -> Voices:
-    """Describe talkers, who are nameless so far."""
-    voices = Voices.blank([None] * len(talkers), first_id, is_trained=is_trained)
-    for row, talker in enumerate(talkers):
-        voices = voices.hearing(row, speech_of(talker), 1)
-    return voices
 
 
 def rehearse(
@@ -152,7 +142,9 @@ class _Fold:
         self.claims = [claim for own in self.claimed for claim in own]
         if not self.claims:
             return
-        self.held = voices_of(self.enrolled, len(known), is_trained=True)
+        self.held = Voices.of(
+            map(speech_of, self.enrolled), len(known), is_trained=True
+        )
         self.known = voices.take(known)._replace(ids=np.arange(len(known)))
         self.voices = self.known.joined(self.held)
         self.untouched, self.empty = backend, backend.emptied()
@@ -209,7 +201,7 @@ class _Fold:
         state = State(self.voices, backend, n_training_talkers=MIN_TALKERS)
         held = slice(-len(self.held.ids), None)
         evidence = state.evidence(
-            [scores[:, held]], [scores], claims_of(self.claims), self.held
+            [scores[:, held]], [scores], Claims.of(speech_of(self.claims)), self.held
         )
         # A few talkers without neighbours would flatten the slope.
         return evidence.local.ravel().clip(min=-10), self.is_true[:, held].ravel()

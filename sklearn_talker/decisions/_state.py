@@ -1,13 +1,14 @@
 """All that a verifier has learned. It never changes, so a new one replaces it whole."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._core import is_path
-from ..features import NARROW_RATE, band_of, seconds_of
+from .._core import Utterance, is_path, thread_map
+from ..features import NARROW_RATE
 from ..io import Lexicon, check_lexicon
 from ..scoring import without_talker
 from ._backend import Backend
@@ -20,6 +21,7 @@ from ._evidence import (
 )
 from ._neighbours import neighbours_of
 from ._recordings import Recording, audio_of, speech_of
+from ._twins import twin_score
 from ._voices import UNKNOWN_KINSHIP, Voices
 from ._words import WordChecker
 
@@ -28,12 +30,16 @@ MIN_TALKERS = 6
 
 _CORRELATION = 0.5  # of the two backends' evidence on strangers
 
+#: A network may find some voices alike for a reason that shows in no measure of them.
+_LEAST_NETWORK_DOUBT = 0.5
+
 
 class Evidence(NamedTuple):
-    """Two readings of (n_claims, n_talkers) trials."""
+    """Three readings of (n_claims, n_talkers) trials."""
 
     safe: np.ndarray  # which allows for doubt about the surroundings, and decides
     local: np.ndarray  # which takes the local voices at their word
+    worst: np.ndarray  # which holds in any surroundings, with no other voices
 
     @property
     def ranking(self) -> np.ndarray:
@@ -130,8 +136,19 @@ class State(NamedTuple):
             kinship = first.kinship(first.talker_likeness(recordings, self.voices))
         elif self.trained and not self.voices.is_trained.any():
             kinship = UNKNOWN_KINSHIP
-        voices = self.voices.hearing(row, speech_of(recordings), kinship)
+        speech = speech_of(recordings)
+        twin = twin_score(self.network, speech) if self.network else 0
+        voices = self.voices.hearing(row, speech, kinship=kinship, twin_score=twin)
         return self.with_backends(backends, voices)
+
+    def with_twin_scores(
+        self, voices: Voices, speech: Iterable[Sequence[Utterance]]
+    ) -> Voices:
+        """Return the `voices` with the twin score of each one's `speech`."""
+        if self.network is None:
+            return voices
+        scores = thread_map(partial(twin_score, self.network), speech)
+        return voices._replace(twin_score=np.array(scores))
 
     def without(self, row: int) -> "State":
         """Return the state with no model or trace of the voice in `row`."""
@@ -148,15 +165,6 @@ class State(NamedTuple):
         """Return each backend's raw scores of recordings against all voices."""
         return [backend.scores(audio_of(recordings)) for backend in self.backends]
 
-    def worst_case(
-        self, scores: Sequence[np.ndarray], claims: Claims, talkers: Voices
-    ) -> np.ndarray:
-        """Return the evidence that holds in any surroundings, with no other voices."""
-        # The last backend is the network, if there is one. Surroundings sway it least.
-        prior = self.backends[-1].prior
-        wide = as_if_wide(scores[-1], claims, talkers, prior)
-        return worst_case_evidence(wide, claims, talkers, prior)
-
     def evidence(
         self,
         scores: Sequence[np.ndarray],
@@ -167,17 +175,18 @@ class State(NamedTuple):
         """Weigh each backend's `scores` with `talkers`, given those with all voices."""
         if not self.can_decide:  # a bar or so few other voices would only add noise
             plain = scores[0] / self.backends[0].prior.spread
-            return Evidence(plain, plain)
-        worst = self.worst_case(scores, claims, talkers)
+            return Evidence(plain, plain, plain)
         priors = [backend.prior for backend in self.backends]
         scores, all_scores = (
             [as_if_wide(t, claims, who, p) for t, p in zip(tables, priors, strict=True)]
             for tables, who in [(scores, talkers), (all_scores, self.voices)]
         )
+        # The last backend is the network, if there is one. Surroundings sway it least.
+        worst = worst_case_evidence(scores[-1], claims, talkers, priors[-1])
         neighbours = neighbours_of(talkers, self.voices)
         is_alone = ~(neighbours.trained + neighbours.later).any(axis=1)
         if is_alone.all():
-            return Evidence(worst, worst)
+            return Evidence(worst, worst, worst)
         locals_ = [
             local_evidence(own, rest, claims, talkers, self.voices, neighbours, prior)
             for own, rest, prior in zip(scores, all_scores, priors, strict=True)
@@ -186,13 +195,9 @@ class State(NamedTuple):
         # The worst case of a likelihood ratio lies so far off that a tenth of the way
         # there would refuse everyone.
         doubt = neighbours.doubt ** (1 if self.has_cosines else 3)
-        return Evidence(local - doubt * np.maximum(local - worst, 0), local)
-
-
-def claims_of(recordings: Sequence[Recording]) -> Claims:
-    """Measure recordings for `State.evidence`."""
-    speech = speech_of(recordings)
-    return Claims(seconds_of(speech), np.array(list(map(band_of, speech))))
+        if self.network:
+            doubt = np.maximum(doubt, _LEAST_NETWORK_DOUBT)
+        return Evidence(local - doubt * np.maximum(local - worst, 0), local, worst)
 
 
 def _fused(

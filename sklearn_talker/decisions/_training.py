@@ -15,7 +15,7 @@ from ._archive import digest
 from ._enrollment import check_amount, with_self_scores, with_speech
 from ._network import network_backend, network_files
 from ._recordings import MIN_RATE, Recording, Recordings, audio_of, speech_of
-from ._rehearsal import rehearse, train, voices_of
+from ._rehearsal import rehearse, train
 from ._state import MIN_TALKERS, State
 from ._voices import Voices
 from ._words import WordChecker, check_transcripts
@@ -85,10 +85,11 @@ def train_state(
     if not labels:
         raise ValueError("No speech was found in X, only silence, noise or tones.")
     talkers = [heard[label][0] for label in labels]
-    voices = voices_of(talkers, is_trained=True)._replace(
+    voices = Voices.of(map(speech_of, talkers), is_trained=True)._replace(
         labels=object_array(labels),
         is_enrolled=np.array([is_enrolled[t] for t in labels]),
     )
+    voices = state.with_twin_scores(voices, map(speech_of, talkers))
     progress.update()
 
     state = _with_training(state, scorer, talkers, voices, seed)

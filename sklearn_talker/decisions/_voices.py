@@ -1,12 +1,13 @@
 """Everyone whom a verifier has a model of, and what it knows of their recordings."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import partial
 from numbers import Real
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from .._core import Rule, Utterance, label_array, object_array
+from .._core import Rule, Utterance, label_array, object_array, thread_map
 from ..features import WIDE, band_of, seconds_of
 from ._surroundings import N_TRAITS, traits_of
 
@@ -30,6 +31,7 @@ class Voices(NamedTuple):
     traits: np.ndarray  # (n_voices, N_TRAITS): of their surroundings
     kinship: np.ndarray  # how like the training talkers they score; 1 is typical
     self_score: np.ndarray  # of their pieces of speech with each other; 0 if unknown
+    twin_score: np.ndarray  # by a network, of their speech with a faster copy; or 0
     traced_seconds: np.ndarray  # which the traits average; version 1 traced none
 
     @classmethod
@@ -54,7 +56,22 @@ class Voices(NamedTuple):
             np.ones(n),
             np.zeros(n),
             np.zeros(n),
+            np.zeros(n),
         )
+
+    @classmethod
+    def of(
+        cls,
+        talkers: Iterable[Sequence[Utterance]],
+        first_id: int = 0,
+        *,
+        is_trained: bool = False,
+    ) -> Self:
+        """Return a nameless voice for the speech of each of some talkers."""
+        blank = cls.blank([None], is_trained=is_trained)
+        heard = thread_map(partial(blank.hearing, 0), talkers)
+        voices = cls(*map(np.concatenate, zip(*heard, strict=True)))
+        return voices._replace(ids=first_id + np.arange(len(heard)))
 
     @property
     def next_id(self) -> int:
@@ -99,17 +116,18 @@ class Voices(NamedTuple):
         return Voices(*map(np.concatenate, zip(self, later, strict=True)))
 
     def hearing(
-        self, row: int, speech: Sequence[Utterance], kinship: float
+        self, row: int, speech: Sequence[Utterance], **measures: float
     ) -> "Voices":
-        """Return the voices once one of them has said some more."""
+        """Return the voices once one has said some more, which has those `measures`."""
         seconds = seconds_of(speech)
         new = Voices(*(column.copy() for column in self))
         new.seconds[row] += seconds.sum()
         new.narrow_seconds[row] += seconds @ is_narrow(speech)
         new.traced_seconds[row] += seconds.sum()
         share = seconds.sum() / new.traced_seconds[row]
-        new.traits[row] = (1 - share) * self.traits[row] + share * traits_of(speech)
-        new.kinship[row] = (1 - share) * self.kinship[row] + share * kinship
+        for name, value in {"traits": traits_of(speech), **measures}.items():
+            column = getattr(new, name)
+            column[row] = (1 - share) * column[row] + share * value
         return new
 
 
