@@ -4,6 +4,7 @@ import math
 import os
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -192,12 +193,7 @@ class NeuralEmbedding(TransformerMixin, BaseEstimator):
 
     def _pieces(self, items: Any, network: Network) -> Iterator["_Piece"]:
         framework, rate = network.framework(self.framework), network.sample_rate
-        bank = FilterBank(
-            network.n_filters,
-            window=framework.window,
-            sample_rate=rate,
-            analysis_rate=rate,
-        ).fit([np.zeros(1)])
+        bank = _filter_bank(network.n_filters, framework.window, rate)
         for row, item in enumerate(items):
             waveform = check_waveform(row, item, self.sample_rate, max_rate=rate)
             samples = resample(waveform, rate)
@@ -214,6 +210,12 @@ class NeuralEmbedding(TransformerMixin, BaseEstimator):
         tags.requires_fit = False
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
+
+
+@lru_cache
+def _filter_bank(n_filters: int, window: str, rate: float) -> FilterBank:
+    bank = FilterBank(n_filters, window=window, sample_rate=rate, analysis_rate=rate)
+    return bank.fit([np.zeros(1)])
 
 
 class _Piece(NamedTuple):
