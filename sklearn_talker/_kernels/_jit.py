@@ -17,20 +17,31 @@ _OPTIONS: dict[str, Any] = {
     "fastmath": {"arcp", "contract", "nnan", "nsz", "reassoc"},
     "error_model": "numpy",
     "nogil": True,
+    "no_cfunc_wrapper": True,
 }
 
 
 def kernel(function: Callable[..., Any], **options: Any) -> Any:
     """Compile `function` on first use, and cache it where a folder is writable."""
-    dispatcher: Any = numba.njit(function, **_OPTIONS, **options)
+    dispatcher: Any = numba.njit(function, **(_OPTIONS | options))
     with suppress(RuntimeError):  # numba found nowhere to write
         dispatcher._cache = KernelCache(function)
+    # Or numba would compile it again for each constant that another kernel passes.
+    resolve = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda kinds, named: resolve(
+        tuple(map(numba.types.unliteral, kinds)), named
+    )
     return dispatcher
 
 
 def inlined(function: Callable[..., Any]) -> Any:
     """Compile a helper into its callers, so that their loops still vectorise."""
     return kernel(function, forceinline=True)
+
+
+def brief(function: Callable[..., Any]) -> Any:
+    """Compile a kernel that keeps the GIL, since winning it back would take longer."""
+    return kernel(function, nogil=False)
 
 
 def _maxnum(_: Any, a: Any, b: Any) -> Any:
