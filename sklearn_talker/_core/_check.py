@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_array, validate_data
 
+from .._kernels import magnitude
 from ._audio_file import is_encoded, is_path, source_name
 from ._estimator import NONE, number
 from ._utterance import Utterance
@@ -145,8 +146,7 @@ def check_samples(position: int, item: Any, sample_rate: float | None) -> Uttera
     utterance = as_utterance(position, item)
     rate = check_rate(position, utterance, sample_rate)
     samples = utterance.data
-    lowest, highest = float(samples.min()), float(samples.max())
-    if not -_MAX_AMPLITUDE < lowest <= highest < _MAX_AMPLITUDE:
+    if not _peak(samples) < _MAX_AMPLITUDE:
         raise ValueError(
             f"The {describe(position, item)} has samples that are NaN, infinite or "
             f"beyond the limit of {_MAX_AMPLITUDE:g}."
@@ -206,8 +206,14 @@ def check_frames(position: int, item: Any, n_features: int | None) -> Any:
 def all_finite(frames: Any) -> bool:
     """Tell whether dense or sparse frames are finite, with room for arithmetic."""
     values = frames if isinstance(frames, np.ndarray) else frames.tocsr().data
-    lowest, highest = float(values.min(initial=0)), float(values.max(initial=0))
-    return -_MAX_VALUE <= lowest <= highest <= _MAX_VALUE
+    return _peak(values) <= _MAX_VALUE
+
+
+def _peak(values: np.ndarray) -> float:
+    """Return the largest absolute value, or NaN if there is one."""
+    if values.dtype == np.float32 and values.flags.c_contiguous:
+        return magnitude(values.ravel())
+    return max(-float(values.min(initial=0)), float(values.max(initial=0)))
 
 
 def _is_multichannel_audio(utterance: Utterance) -> bool:

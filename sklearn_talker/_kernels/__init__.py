@@ -4,14 +4,22 @@ from ._autoregressive import mixture_emissions
 from ._forward_backward import forward_backward
 from ._framing import Framing
 from ._gaussian import Gaussians, likeliest_gaussians, log_emissions, soft_moments
-from ._harmonics import harmonics, slides
+from ._harmonics import band_changes, compare_partials, harmonics
 from ._lbg import distortions, hard_moments, lbg, lbg_by_state, nearest
 from ._lpc import all_pole_models, predictive_frames
 from ._polyphase import PHASES, Polyphase, polyphase
 from ._posteriors import SYSTEMS, solve_posteriors
 from ._products import discount, inner_products
 from ._segmentation import segment
-from ._signal import apply_gains, average, block_variances, slopes, steady_ends
+from ._signal import (
+    apply_gains,
+    average,
+    block_variances,
+    magnitude,
+    slopes,
+    steady_ends,
+    windowed_blocks,
+)
 from ._spectra import Fourier, filter_bank_cepstra
 from ._tiles import center
 from ._viterbi import Network, Transitions, viterbi
@@ -28,8 +36,10 @@ __all__ = [
     "all_pole_models",
     "apply_gains",
     "average",
+    "band_changes",
     "block_variances",
     "center",
+    "compare_partials",
     "discount",
     "distortions",
     "filter_bank_cepstra",
@@ -41,15 +51,16 @@ __all__ = [
     "lbg_by_state",
     "likeliest_gaussians",
     "log_emissions",
+    "magnitude",
     "mixture_emissions",
     "nearest",
     "polyphase",
     "predictive_frames",
     "segment",
-    "slides",
     "slopes",
     "soft_moments",
     "solve_posteriors",
     "steady_ends",
     "viterbi",
+    "windowed_blocks",
 ]

@@ -8,6 +8,7 @@ import numpy as np
 from ._framing import Framing, count_frames, cut_frames, unload
 from ._jit import inlined, kernel
 from ._lanes import LANES, aligned, load, store, zeros
+from ._signal import average
 from ._spectra import Fourier, transform
 
 _REACH = 10  # bins each way that make the envelope: more than between harmonics
@@ -101,23 +102,75 @@ def _highest_peak(
 
 
 @kernel
-def slides(partials: np.ndarray, low: int, high: int) -> np.ndarray:
-    """Return how far the partials in the bins ``low:high`` rise after each frame.
+def compare_partials(
+    partials: np.ndarray, low: int, high: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Measure each frame's partials below bin `high`, scaled to unit length.
 
-    That is the cosine between their change and what it would be if every frequency
-    were scaled alike.
+    Returns the length of their squares, their cosine with those two frames later, and
+    how far those below bin `low` slide by the next frame times how far the rest do.
     """
-    out, last = np.empty(len(partials) - 1), partials.shape[1] - 1
-    sums = np.empty(last + 3, np.float32)
-    for t in range(len(out)):
-        for k in range(last + 1):
-            sums[k + 1] = partials[t + 1, k] + partials[t, k]
-        sums[last + 2] = 2 * sums[last + 1] - sums[last]
-        sums[0] = product = changes = slopes = np.float32(0)
-        for k in range(np.uint64(low), np.uint64(high)):
-            change = partials[t + 1, k] - partials[t, k]
-            slope = (sums[k + np.uint64(2)] - sums[k]) * np.float32(k) / np.float32(2)
-            product += change * slope
-            changes, slopes = changes + change * change, slopes + slope * slope
-        out[t] = product / ((np.sqrt(changes) + 1e-9) * (np.sqrt(slopes) + 1e-9))
-    return out
+    n = len(partials)
+    sparse, held, together = np.empty(n), np.empty(n - 2), np.empty(n - 1)
+    units = np.empty((n, high), np.float32)
+    squares, changes = np.empty(high, np.float32), np.empty(high, np.float32)
+    sums, scaled = np.empty(high + 2, np.float32), np.empty(high, np.float32)
+    for t in range(n):
+        row = partials[t, :high]
+        scale = np.float32(1 / _length(row))
+        for k in range(high):
+            units[t, k] = row[k] * scale
+            squares[k] = units[t, k] * units[t, k]
+        sparse[t] = _length(squares)
+    for t in range(n - 2):
+        held[t] = _dot(units[t], units[t + 2])
+    for t in range(n - 1):
+        for k in range(high):
+            changes[k] = units[t + 1, k] - units[t, k]
+            sums[k + 1] = units[t + 1, k] + units[t, k]
+        sums[0], sums[high + 1] = 0, 2 * sums[high] - sums[high - 1]
+        for k in range(high):  # what the change would be if every frequency were scaled
+            scaled[k] = (sums[k + 2] - sums[k]) * np.float32(k / 2)
+        lower = _cosine(changes[:low], scaled[:low])
+        together[t] = lower * _cosine(changes[low:], scaled[low:])
+    return sparse, held, together
+
+
+@kernel
+def band_changes(powers: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """Return the variance over bands of the step in log energy after each frame.
+
+    A band runs to the next of `starts`, and has a floor 30 dB below them all.
+    """
+    out, n_bands = np.empty(len(powers)), len(starts)
+    bands, before = np.empty(n_bands), np.zeros(n_bands)
+    for t in range(len(powers)):
+        floor = total = squares = 0.0
+        for b in range(n_bands):
+            stop = starts[b + 1] if b + 1 < n_bands else powers.shape[1]
+            bands[b] = average(powers[t, starts[b] : stop]) * (stop - starts[b])
+            floor += 1e-3 * bands[b]
+        for b in range(n_bands):
+            level = math.log(bands[b] + floor)
+            step, before[b] = level - before[b], level
+            total, squares = total + step, squares + step * step
+        out[t] = squares / n_bands - (total / n_bands) ** 2
+    return out[1:]
+
+
+@kernel
+def _dot(a: np.ndarray, b: np.ndarray) -> np.float32:
+    total = np.float32(0)
+    for k in range(len(a)):
+        total += a[k] * b[k]
+    return total
+
+
+@kernel
+def _length(a: np.ndarray) -> float:
+    return math.sqrt(_dot(a, a)) + 1e-9
+
+
+@kernel
+def _cosine(a: np.ndarray, b: np.ndarray) -> float:
+    return _dot(a, b) / (_length(a) * _length(b))

@@ -23,7 +23,7 @@ from numba.extending import (
     type_callable,
 )
 
-from ._jit import inlined
+from ._jit import inlined, kernel
 
 #: Frames analysed side by side. Their spectra fit in the fastest cache.
 LANES = 16
@@ -206,7 +206,7 @@ def _flip(
 _transpose_square: Any = intrinsic(_flip)
 
 
-@inlined
+@kernel
 def transpose(
     source: np.ndarray, step: int, n_rows: int, n_columns: int, out: np.ndarray
 ) -> None:

@@ -2,10 +2,35 @@
 
 import numpy as np
 
-from ._jit import kernel
+from ._jit import brief, kernel
 
 
-@kernel
+@brief
+def magnitude(values: np.ndarray) -> np.float32:
+    """Return the largest absolute value of float32 `values`, or NaN if one is."""
+    highest = np.int32(0)
+    for n in range(len(values)):
+        # Without their signs, floats are in the order of their bits, with NaN last.
+        bits = np.int32(np.float32(values[n]).view(np.int32) & 0x7FFFFFFF)
+        highest = max(highest, bits)
+    return np.int32(highest).view(np.float32)
+
+
+@brief
+def windowed_blocks(
+    samples: np.ndarray, blocks: np.ndarray, window: np.ndarray
+) -> np.ndarray:
+    """Return the numbered runs of samples, less their means and times `window`."""
+    out = np.empty((len(blocks), len(window)), np.float32)
+    for i in range(len(blocks)):
+        block = samples[blocks[i] * len(window) :][: len(window)]
+        mean = average(block)
+        for n in range(len(block)):
+            out[i, n] = (block[n] - mean) * window[n]
+    return out
+
+
+@brief
 def average(samples: np.ndarray) -> float:
     """Return the mean, summed in double precision."""
     total = 0.0
@@ -14,7 +39,7 @@ def average(samples: np.ndarray) -> float:
     return total / len(samples)
 
 
-@kernel
+@brief
 def block_variances(samples: np.ndarray, length: int) -> np.ndarray:
     """Return the variance of each run of `length` samples; the last takes the rest."""
     variances = np.empty(max(len(samples) // length, 1))
@@ -30,7 +55,7 @@ def block_variances(samples: np.ndarray, length: int) -> np.ndarray:
     return variances
 
 
-@kernel
+@brief
 def steady_ends(samples: np.ndarray) -> tuple[int, int]:
     """Return for how many samples the first value lasts, and the last."""
     size, start, end = len(samples), 0, 0

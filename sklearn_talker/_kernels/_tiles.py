@@ -43,7 +43,7 @@ def new_tile(n_rows: int) -> np.ndarray:
 @inlined
 def load_tile(frames: np.ndarray, start: int, tile: np.ndarray) -> int:
     """Transpose the frames from `start` on into `tile`, and return how many fit."""
-    rows = frames[start : start + TILE]
+    rows = np.ascontiguousarray(frames[start : start + TILE])
     transpose(rows, rows.shape[1], len(rows), rows.shape[1], tile)
     return len(rows)
 

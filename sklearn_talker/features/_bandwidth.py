@@ -6,7 +6,7 @@ import numpy as np
 import scipy.fft
 
 from .._core import Utterance
-from .._kernels import apply_gains, average, block_variances
+from .._kernels import apply_gains, average, block_variances, windowed_blocks
 from ._resampling import resample
 
 #: The bands, from the narrowest. `band_of` gives their numbers.
@@ -66,11 +66,9 @@ def _typical_spectrum(speech: Utterance) -> np.ndarray:
         samples = np.pad(samples, (0, length - len(samples)), "edge")
     levels = block_variances(samples, length)
     loud = np.flatnonzero(levels >= 1e-3 * np.sort(levels)[-min(3, len(levels))])
-    frames = samples[: len(levels) * length].reshape(-1, length)
-    frames = frames[loud[:: 1 + (len(loud) - 1) // _N_FRAMES]]
-    frames -= frames.mean(axis=1, keepdims=True)
-    frames *= _window(length)
-    return np.square(np.abs(scipy.fft.rfft(frames)), dtype=float).mean(axis=0) + 1e-30
+    blocks = loud[:: 1 + (len(loud) - 1) // _N_FRAMES].copy()
+    spectra = scipy.fft.rfft(windowed_blocks(samples, blocks, _window(length)))
+    return np.vecdot(spectra.T, spectra.T).real / len(blocks) + 1e-30
 
 
 @lru_cache

@@ -39,7 +39,7 @@ class SpectralFrontEnd(FrontEnd):
                 f"low_frequency={low:g} and high_frequency={high:g} must rise and stay "
                 f"within half the analysis rate of {self.analysis_rate_:g} Hz."
             )
-        n_fft = 1 << (len(framing.window) - 1).bit_length()
+        n_fft = 1 << max(len(framing.window) - 1, 1).bit_length()
         bins = scipy.fft.rfftfreq(n_fft, 1 / self.analysis_rate_)
         bank = self._filters(bins, low, high).astype(np.float32, order="C")
         first = (bank > 0).argmax(axis=1)

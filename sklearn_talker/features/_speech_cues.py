@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy.fft
 
-from .._kernels import Fourier, Framing, harmonics, slides
+from .._kernels import Fourier, Framing, band_changes, compare_partials, harmonics
 
 #: The sample rate at which cues are measured.
 RATE = 8000
@@ -68,11 +68,7 @@ def measure_cues(samples: np.ndarray) -> Cues:
     glides = stays_voiced * ((sizes > _GLIDE) & (sizes < _JUMP))
     sweeps = np.minimum(glides[1:], glides[:-1]) * (steps[1:] * steps[:-1] > 0)
 
-    partials = _unit(partials[:, :_HIGH])
-    together = slides(partials, 0, _LOW) * slides(partials, _LOW, _HIGH)
-    squares = partials**2
-    bands = np.add.reduceat(power, _BAND_STARTS, axis=1)
-    shapes = np.log(bands + 1e-3 * bands.sum(axis=1, keepdims=True))
+    sparse, held, together = compare_partials(partials, _LOW, _HIGH)
     return Cues(
         periodicity=mean(periodicity),
         voicing=np.log(stays_voiced @ weights[1:] + 0.02),
@@ -82,10 +78,10 @@ def measure_cues(samples: np.ndarray) -> Cues:
         glide=np.log(mean(glides) + 0.02),
         sweep=np.log(mean(sweeps) + 0.01),
         jump=mean(stays_voiced * (sizes > _JUMP)),
-        held=mean(_dot(partials[2:], partials[:-2])),
+        held=mean(held),
         together=np.log(max(mean(together), 0) + 0.005),
-        sparse=mean(np.sqrt(_dot(squares, squares))),
-        change=np.log(mean(np.diff(shapes, axis=0).var(axis=1)) + 0.02),
+        sparse=mean(sparse),
+        change=np.log(mean(band_changes(power, _BAND_STARTS)) + 0.02),
         swing=np.log(np.log(levels + 1e-3).std() + 0.1),
         length=np.log(len(levels)),
     )
@@ -106,11 +102,3 @@ def _analyze(samples: np.ndarray) -> tuple[np.ndarray, ...]:
         samples, scale, _FRAMING, _FOURIER, _ABOVE_60_HZ, _SHORTEST_PERIOD, _TAPER
     )
     return power, partials, pitch[:, 0], pitch[:, 1].astype(float)
-
-
-def _dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return np.vecdot(a, b)
-
-
-def _unit(rows: np.ndarray) -> np.ndarray:
-    return rows / (np.sqrt(_dot(rows, rows))[:, None] + 1e-9)

@@ -11,10 +11,13 @@ from sklearn_talker._kernels import (
     Framing,
     apply_gains,
     average,
+    band_changes,
+    compare_partials,
     filter_bank_cepstra,
     harmonics,
-    slides,
+    magnitude,
     steady_ends,
+    windowed_blocks,
 )
 from sklearn_talker._kernels._lanes import LANES, transpose
 from sklearn_talker._kernels._spectra import transform
@@ -84,16 +87,44 @@ def test_harmonics_follow_their_formula(rng):
         assert_allclose(a, b, rtol=1e-5, atol=1e-5)
 
 
-@pytest.mark.parametrize("band", [(0, 9), (9, 40)])
-def test_slides_are_cosines_with_a_scaling_of_frequency(rng, band):
-    partials, bins = noise(rng, 5, 40), slice(*band)
-    changes = np.diff(partials, axis=0)[:, bins]
-    scaled = (np.gradient(partials[1:] + partials[:-1], axis=1) * np.arange(40))[
-        :, bins
-    ]
-    lengths = np.linalg.norm(changes, axis=1) * np.linalg.norm(scaled, axis=1)
-    expected = np.vecdot(changes, scaled) / lengths
-    assert_allclose(slides(partials, *band), expected, atol=1e-6)
+def test_partials_are_compared_by_cosines(rng):
+    def unit(rows):
+        return rows / np.linalg.norm(rows, axis=1, keepdims=True)
+
+    partials = noise(rng, 5, 45)
+    units = unit(partials[:, :40])
+    changes = np.diff(units, axis=0)
+    scaled = np.gradient(units[1:] + units[:-1], axis=1) * np.arange(40)
+    low, high = (
+        np.vecdot(unit(changes[:, bins]), unit(scaled[:, bins]))
+        for bins in (slice(9), slice(9, 40))
+    )
+    sparse, held, together = compare_partials(partials, 9, 40)
+    assert_allclose(sparse, np.linalg.norm(units**2, axis=1), atol=1e-6)
+    assert_allclose(held, np.vecdot(units[2:], units[:-2]), atol=1e-6)
+    assert_allclose(together, low * high, atol=1e-6)
+
+
+def test_band_changes_follow_their_formula(rng):
+    powers, starts = noise(rng, 5, 45) ** 2, np.array([2, 3, 30])
+    bands = np.add.reduceat(powers, starts, axis=1, dtype=float)
+    shapes = np.log(bands + 1e-3 * bands.sum(axis=1, keepdims=True))
+    assert_allclose(band_changes(powers, starts), np.diff(shapes, axis=0).var(axis=1))
+
+
+def test_blocks_lose_their_means_and_are_windowed(rng):
+    samples, window, chosen = noise(rng, 100), noise(rng, 20), np.array([0, 4])
+    blocks = samples.reshape(-1, 20)[chosen]
+    expected = (blocks - blocks.mean(axis=1, keepdims=True)) * window
+    assert_allclose(windowed_blocks(samples, chosen, window), expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("value", [0, -9, 9, -np.inf, np.nan, -np.nan])
+def test_the_magnitude_misses_nothing(rng, value):
+    for place in (0, 70, 98):
+        values = noise(rng, 99)
+        values[place] = value
+        assert_array_equal(magnitude(values), np.abs(values).max())
 
 
 @pytest.mark.parametrize("n_bins", [1, 2, 7, 500])
