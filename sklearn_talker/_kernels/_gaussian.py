@@ -5,14 +5,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ._jit import fast_exp, fast_log, inlined, kernel
-from ._lanes import accessors, aligned, bits, store, trailing_zeros, transpose
+from ._lanes import LANES, accessors, aligned, bits, store, trailing_zeros, transpose
 from ._tiles import TILE, load_row, load_tile, new_tile, squared_distances, zero_row
 
 # Most frames have no more of a share in most Gaussians. Even so little would let a huge
 # outlier in.
 _LEAST_SHARE = np.float32(1e-8)
 
-_RUN = 32  # features summed at a time
+_RUN = 2 * LANES  # features summed at a time
 _load_run, _zero_run = accessors(_RUN)
 _HALF = TILE // 2
 _load_half, _ = accessors(_HALF)

@@ -13,7 +13,9 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import config
 from numba.core.cgutils import get_or_insert_function
+from numba.core.codegen import get_host_cpu_features
 from numba.cpython.unsafe import numbers
 from numba.extending import (
     intrinsic,
@@ -25,8 +27,13 @@ from numba.extending import (
 
 from ._jit import inlined, kernel
 
-#: Frames analysed side by side. Their spectra fit in the fastest cache.
-LANES = 16
+_FEATURES = getattr(config, "CPU_FEATURES", None)
+if _FEATURES is None:  # as numba chooses them, so they are in the cache's key
+    _FEATURES = get_host_cpu_features()
+
+#: The float32 values in a register, or in two where registers are small and many.
+#: Widths are multiples of it, since sums that outgrow the registers take twice as long.
+LANES = 16 if "+avx512f" in _FEATURES else 8
 
 _FLAGS = ("contract", "nnan", "nsz")
 
@@ -137,7 +144,7 @@ def _pointer(
 
 
 def accessors(count: int) -> tuple[Any, Any]:
-    """Return ``load(array, index)`` and ``zeros(array)`` for `count` lanes."""
+    """Return ``load(array, index)`` and ``zeros(array)``; `count` is a power of 2."""
 
     def load(_: Any, array: Any, index: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -169,12 +176,13 @@ store: Any = intrinsic(_store)
 
 def _bits(_: Any, flags: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.bitcast(values[0], ir.IntType(64))
+        packed = builder.bitcast(values[0], ir.IntType(flags.count))
+        return builder.zext(packed, ir.IntType(64))
 
     return types.uint64(flags), generate
 
 
-#: The result of comparing 64 lanes, as an integer whose lowest bit is the first lane's.
+#: A comparison of up to 64 lanes, as an integer whose lowest bit is the first lane's.
 bits: Any = intrinsic(_bits)
 trailing_zeros: Any = numbers.trailing_zeros
 

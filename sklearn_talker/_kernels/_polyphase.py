@@ -5,12 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ._jit import kernel
-from ._lanes import accessors, store
+from ._lanes import LANES, accessors, store
 
-#: Outputs computed side by side.
+#: The most outputs in a period.
 PHASES = 32
 
-_load, _zeros = accessors(PHASES)
+_WIDTH = 2 * LANES
+_load, _zeros = accessors(_WIDTH)
 
 
 class Polyphase(NamedTuple):
@@ -33,18 +34,21 @@ def polyphase(samples: np.ndarray, taps: Polyphase, length: int) -> np.ndarray:
     for n in range(min(len(samples), len(inside))):
         inside[n] = samples[n]
     out = np.empty(n_periods * n_out + PHASES, np.float32)
-    for period in range(0, n_periods, 4):  # four share each load of the weights
-        a = b = c = d = _zeros(out)
-        for k in range(len(weights)):
-            row, n = _load(weights, k), period * n_in + k
-            a += row * padded[np.uint64(n)]
-            b += row * padded[np.uint64(n + n_in)]
-            c += row * padded[np.uint64(n + 2 * n_in)]
-            d += row * padded[np.uint64(n + 3 * n_in)]
-        for i, total in enumerate((a, b, c, d)):
-            store(out, (period + i) * n_out, total)
-    total = _zeros(out)
-    for k in range(min(len(head), len(samples))):
-        total += _load(head, k) * samples[k]
-    store(out, 0, total)
+    later, first = weights.reshape(-1), head.reshape(-1)
+    for phase in range(0, PHASES, _WIDTH):
+        for period in range(0, n_periods, 4):  # four share each load of the weights
+            a = b = c = d = _zeros(out)
+            for k in range(len(weights)):
+                row, n = _load(later, k * PHASES + phase), period * n_in + k
+                a += row * padded[np.uint64(n)]
+                b += row * padded[np.uint64(n + n_in)]
+                c += row * padded[np.uint64(n + 2 * n_in)]
+                d += row * padded[np.uint64(n + 3 * n_in)]
+            for i, total in enumerate((a, b, c, d)):
+                store(out, (period + i) * n_out + phase, total)
+    for phase in range(0, PHASES, _WIDTH):
+        total = _zeros(out)
+        for k in range(min(len(head), len(samples))):
+            total += _load(first, k * PHASES + phase) * samples[k]
+        store(out, phase, total)
     return out[:length]

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from ._jit import inlined, kernel
-from ._lanes import accessors, aligned, transpose
+from ._lanes import LANES, accessors, aligned, transpose
 
-TILE = 128
+TILE = 8 * LANES
 
 load_row, zero_row = accessors(TILE)
 
