@@ -1,11 +1,10 @@
 """Baum-Welch statistics of many utterances under one mixture."""
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from ._gaussian import Gaussians, log_densities, log_sum_exp
 from ._jit import inlined, kernel
-from ._lanes import accessors, aligned, bits, store
+from ._lanes import accessors, aligned, bits, store, trailing_zeros
 from ._tiles import TILE, load_row, load_tile, new_tile
 
 _LEAST_SHARE = np.float32(1e-4)  # of a frame; most Gaussians have less
