@@ -9,7 +9,12 @@ from ._lbg import distortions, hard_moments, lbg, lbg_by_state, nearest
 from ._lpc import all_pole_models, predictive_frames
 from ._polyphase import PHASES, Polyphase, polyphase
 from ._posteriors import SYSTEMS, solve_posteriors
-from ._products import add_multiples, damped_shifts, inner_products
+from ._products import (
+    add_multiples,
+    damped_shifts,
+    inner_products,
+    sixth_power_distances,
+)
 from ._segmentation import segment
 from ._signal import (
     apply_gains,
@@ -60,6 +65,7 @@ __all__ = [
     "polyphase",
     "predictive_frames",
     "segment",
+    "sixth_power_distances",
     "slopes",
     "soft_moments",
     "solve_posteriors",

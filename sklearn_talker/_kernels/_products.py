@@ -75,3 +75,17 @@ def damped_shifts(
             for k in range(len(row)):
                 row[k] = np.copysign(abs(row[k]) ** power, row[k])
     return out.reshape(n, n_gaussians * n_features)
+
+
+@kernel
+def sixth_power_distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Return SciPy's ``cdist(first, second, "minkowski", p=6)``, which is slow."""
+    out = np.empty((len(first), len(second)))
+    for i in range(len(first)):
+        for j in range(len(second)):
+            a, b, total = first[i], second[j], 0.0
+            for k in range(len(a)):
+                square = (a[k] - b[k]) ** 2
+                total += square * square * square
+            out[i, j] = np.cbrt(np.sqrt(total))
+    return out

@@ -106,7 +106,7 @@ def with_self_scores(state: State, talkers: Mapping[int, Sequence[Recording]]) -
         if not speech:
             return np.empty((0, 0)), UNKNOWN_KINSHIP
         among, with_voices = backend.compare(speech)
-        others = voices._replace(is_trained=voices.ids != voices.ids[row])
+        others = voices.training_without(row)
         likeness = backend.likeness(with_voices, Claims.of(speech), others, pool=True)
         return _cleared(backend, speech, among), backend.kinship(likeness.item())
 

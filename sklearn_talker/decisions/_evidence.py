@@ -14,7 +14,7 @@ from ..features import TELEPHONE, WIDE, band_of, seconds_of
 from ..scoring import cohort_moments
 from ._neighbours import Neighbours
 from ._surroundings import is_damaged
-from ._voices import UNKNOWN_KINSHIP, Voices
+from ._voices import Voices
 
 #: The evidence that 1% of strangers reach.
 ONE_PERCENT = np.log(99)
@@ -22,18 +22,17 @@ ONE_PERCENT = np.log(99)
 _PER_DEVIATION = np.pi / np.sqrt(3)  # of the logistic distribution
 _RANK = 6  # of the reference: below a talker's aliases, above voices from elsewhere
 _MOST_NEIGHBOURS = 60  # counted, so that a crowd of doubtful ones cannot lower the bar
-_PRIOR_VOICES = 14  # for which the usual spread counts
+_PRIOR_VOICES = 5  # for which the usual spread counts
 _LEAST_CLARITY = 0.8  # that of 7 s in supervectors
 
 # The plane over every corpus and condition, of what strangers reach with supervectors.
-_LEAST_BAR = 0.105
-_PER_SELF_SCORE = 0.58
-_PER_FOREIGNNESS = 0.14  # what the training lacks, all voices from one place share
-_IF_NARROW = 0.16  # music adds bass to a call, and is then all there is of it
+_LEAST_BAR = 0.13
+_PER_SELF_SCORE = 0.52
+_PER_FOREIGNNESS = 0.15  # what the training lacks, all voices from one place share
+_IF_TELEPHONE = 0.07
+_IF_NARROW = 0.22  # music adds bass to a call, and is then all there is of it
 
 _TWIN_SCORES = 0.3, 0.45  # of ordinary speech, and of what a network finds damaged
-
-_PER_EXCESS = 0.25  # of a self-score over the neighbours'
 
 _LEAST_SHARE = 0.55  # of the usual spread, in a claim whose words outweigh its voice
 
@@ -53,6 +52,10 @@ class Prior(NamedTuple):
         """Return the factor by which so little speech shrinks every cosine."""
         seconds = seconds + self.head_start
         return np.sqrt(seconds / (seconds + self.half_seconds))
+
+    def scatter(self, seconds: np.ndarray) -> np.ndarray:
+        """Return the share of the `spread` that strangers' claims so long have."""
+        return np.maximum(self.clarity(seconds), _LEAST_SHARE)
 
 
 class Claims(NamedTuple):
@@ -103,6 +106,12 @@ def local_evidence(
     n = np.minimum(counts, _MOST_NEIGHBOURS)
     rank = np.minimum((n + 1) / 2, _RANK)
     reference = _ranked(others, talkers.ids, voices.ids, rank)
+    is_elsewhere = ~neighbours.trained.any(axis=1)
+    if is_elsewhere.any() and voices.is_trained.any():
+        # The best of many training talkers would outrank a few local voices by chance.
+        later = np.where(voices.is_trained, others.min(axis=1, keepdims=True), others)
+        among_later = _ranked(later, talkers.ids, voices.ids, rank)
+        reference = np.where(is_elsewhere, among_later, reference)
 
     usual = _usual_spread(claims, prior)
     # The claim's true talker may be among the others, and is no sign of the spread.
@@ -119,19 +128,13 @@ def local_evidence(
     level = reference - scale * np.log((n + 1 - rank) / rank)
     # What the training lacks, newcomers share, and only other newcomers can show it.
     clarity = prior.clarity(claims.seconds)[:, None]
-    unseen = prior.newcomer + _PER_FOREIGNNESS * (1 - talkers.kinship)
     shown = 1 + 2 * neighbours.later.sum(axis=1)
-    level += clarity * unseen * ~talkers.is_trained / shown
+    level += clarity * prior.newcomer * ~talkers.is_trained / shown
     # A few voices from the talker's very place say more than many that only seem to be.
-    is_mixed = neighbours.trained.any(axis=1) & neighbours.later.any(axis=1)
+    is_mixed = ~is_elsewhere & neighbours.later.any(axis=1)
     level = np.maximum(
         level, cohort_moments(local, neighbours.later)[0], where=is_mixed, out=level
     )
-    # A self-score above the neighbours' may come from a place that they do not share.
-    theirs = voices.self_score[None, neighbours.candidates]
-    typical = cohort_moments(theirs, weights * (theirs > 0))[0]
-    excess = np.maximum(talkers.self_score - typical, 0) * (typical > 0)
-    level += _PER_EXCESS * excess * clarity
     margin = _clear(scores, talkers, prior) - level
     return margin / scale / np.sqrt(1 + 1 / n)
 
@@ -144,12 +147,12 @@ def _worst_bar(claims: Claims, talkers: Voices, prior: Prior) -> np.ndarray:
     )
     bar = np.where(is_hard, prior.worst_if_damaged, usual)
     # A place that raises strangers' scores raises the talker's own with it.
-    kinship = np.where(talkers.is_trained, UNKNOWN_KINSHIP, talkers.kinship)
+    if_narrow = np.where(claims.bands == TELEPHONE, _IF_TELEPHONE, _IF_NARROW)
     own_bar = (
         _LEAST_BAR
         + _PER_SELF_SCORE * talkers.self_score
-        + _PER_FOREIGNNESS * (1 - kinship)
-        + _IF_NARROW * talkers.is_narrow
+        + _PER_FOREIGNNESS * (1 - talkers.kinship)
+        + if_narrow[:, None] * talkers.is_narrow
     )
     bar = np.minimum(bar, np.where(talkers.self_score > 0, own_bar, np.inf))
     return bar * prior.clarity(claims.seconds)[:, None]
@@ -175,9 +178,7 @@ def _without_aliases(
 
 
 def _usual_spread(claims: Claims, prior: Prior) -> np.ndarray:
-    return (
-        prior.spread * np.maximum(prior.clarity(claims.seconds), _LEAST_SHARE)[:, None]
-    )
+    return prior.spread * prior.scatter(claims.seconds)[:, None]
 
 
 def _ranked(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ._surroundings import distance
+from ._surroundings import distance, distances
 from ._voices import Voices
 
 #: More voices than this are sampled, so that work does not grow as their square.
@@ -19,10 +19,12 @@ _MOST_VARIETY = 2.5
 _REACH = 7  # beyond which a voice is from somewhere else
 _SAME_VOICE = 1.3  # within which two are one person's recordings, and count once
 
-# Each pair runs from no doubt to full doubt.
-_FROM_TRAINING = 1.4, 3.5
-_FROM_LATER_VOICES = 2.3, 4.1  # who came by the same door, and so more likely together
-_KINSHIP = 1.0, 0.68
+# Each pair runs from no doubt to full doubt, and a talker's doubts add up. Talkers who
+# came with `fit` get more room, since the scorer has learned to discount their places.
+_FROM_TRAINING, _IF_TRAINED = (1.5, 4.8), (2.0, 4.2)
+_KINSHIP, _KINSHIP_IF_TRAINED = (1.0, 0.5), (0.8, 0.0)
+_FROM_LATER_VOICES = 1.2, 4.1
+_SELF_SCORE_RATIO = 1.0, 3.2  # to the neighbours' mean
 _TWIN_EXCESS = 0.03, 0.13  # over the neighbours' mean
 
 #: A faint hum or a fixed phrase raises strangers' scores, and leaves no trace here.
@@ -48,52 +50,48 @@ def neighbours_of(talkers: Voices, voices: Voices) -> Neighbours:
     is_other = talkers.ids[:, None] != others.ids
 
     variety = _variety(others.traits[others.is_trained])
-    trained, of_trained = _gather(
-        talkers.traits / variety,
-        others.traits / variety,
-        is_other & others.is_trained,
-        _FROM_TRAINING,
+    trained, gaps = _gather(
+        talkers.traits / variety, others.traits / variety, is_other & others.is_trained
     )
-    of_trained = np.maximum(of_trained, _ramp(talkers.kinship, *_KINSHIP))
+    of_trained = np.where(
+        talkers.is_trained & (talkers.self_score > 0),  # or else kinship is unmeasured
+        _ramp(gaps, *_IF_TRAINED) + _ramp(talkers.kinship, *_KINSHIP_IF_TRAINED),
+        _ramp(gaps, *_FROM_TRAINING) + _ramp(talkers.kinship, *_KINSHIP),
+    )
     trained &= (of_trained < 1)[:, None]
     # However odd a talker of the training is, the others still rank their claims.
     is_odd = talkers.is_trained & ~trained.any(axis=1)
     trained[is_odd] = is_other[is_odd] & others.is_trained
 
-    later, of_later = _gather(
-        talkers.traits, others.traits, is_other & ~others.is_trained, _FROM_LATER_VOICES
-    )
+    later, gaps = _gather(talkers.traits, others.traits, is_other & ~others.is_trained)
+    of_later = _ramp(gaps, *_FROM_LATER_VOICES)
     later &= (of_later < 1)[:, None]
-    n_alike = np.ones(len(rows))
-    for column in np.flatnonzero(later.any(axis=0)):
-        gaps = others.traits[column] - others.traits
-        n_alike[column] = np.sum(distance(gaps) < _SAME_VOICE)
+    n_alike = np.sum(distances(others.traits, others.traits) < _SAME_VOICE, axis=1)
 
+    # A place that the neighbours do not share may show only in the talker's scores.
     is_local = trained | later
-    usual = is_local @ others.twin_score / np.maximum(is_local.sum(axis=1), 1)
-    doubts = (
-        np.minimum(of_trained, of_later),
-        _ramp(talkers.twin_score - usual, *_TWIN_EXCESS),
-        _LEAST_DOUBT * ~talkers.is_trained,
-    )
-    doubt = np.max(doubts, axis=0)
+    usual_self = _mean(others.self_score, is_local & (others.self_score > 0))
+    ratio = talkers.self_score / np.where(usual_self > 0, usual_self, np.inf)
+    excess = talkers.twin_score - _mean(others.twin_score, is_local)
+    doubt = np.minimum(of_trained, of_later) + _ramp(ratio, *_SELF_SCORE_RATIO)
+    doubt = np.maximum(doubt, _ramp(excess, *_TWIN_EXCESS))
+    doubt = doubt.clip(_LEAST_DOUBT * ~talkers.is_trained, 1)
     return Neighbours(rows, trained.astype(float), later / n_alike, doubt)
 
 
 def _gather(
-    own: np.ndarray,
-    theirs: np.ndarray,
-    is_allowed: np.ndarray,
-    scale: tuple[float, float],
+    own: np.ndarray, theirs: np.ndarray, is_allowed: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Mask the voices near each talker, and return the doubt that they are local."""
-    is_near = is_allowed.copy()
-    for row, position in zip(is_near, own, strict=True):
-        row[row] = distance(position - theirs[row]) < _REACH
+    """Mask the voices near each talker, and return the distance to their mean."""
+    is_near = is_allowed & (distances(own, theirs) < _REACH)
     # A few voices always lie near by chance, but their mean does not.
-    counts = is_near.sum(axis=1)
-    means = is_near @ theirs.astype(float) / np.maximum(counts, 1)[:, None]
-    return is_near, np.where(counts > 0, _ramp(distance(own - means), *scale), 1)
+    gaps = distance(own - _mean(theirs, is_near))
+    return is_near, np.where(is_near.any(axis=1), gaps, np.inf)
+
+
+def _mean(values: np.ndarray, masks: np.ndarray) -> np.ndarray:
+    """Average the `values` that each row of `masks` picks, or give 0."""
+    return masks / np.maximum(masks.sum(axis=1, keepdims=True), 1) @ values
 
 
 def _variety(training: np.ndarray) -> float:

@@ -16,7 +16,7 @@ from ._state import MIN_TALKERS, State
 from ._voices import Voices
 
 #: What `make_recipe` gives on audiobooks. It stands in where nothing can be measured.
-_USUAL = Prior(spread=0.055, worst=0.5, worst_if_damaged=0.5, half_seconds=4)
+_USUAL = Prior(spread=0.055, worst=0.55, worst_if_damaged=0.55, half_seconds=4)
 _USUAL_GAUSSIANS = 128
 _TELEPHONE_SHARE = 0.75
 
@@ -28,7 +28,7 @@ _HARSH_SNR = 5, 10
 
 #: A fold has less training than the scorer, and its spread includes that between the
 #: sexes, which the adaptive T-norm takes out.
-_SPREAD_KEPT = 0.76
+_SPREAD_KEPT = 0.85
 _UNMET_TWINS = 4  # few talkers seldom include the near twins who make the tail
 
 Talker = Sequence[Recording]
@@ -171,6 +171,8 @@ class _Fold:
     def variances(self) -> np.ndarray:
         """Return how much each claim's scores vary over the other voices."""
         others = self.scores[~self.is_true].reshape(len(self.scores), -1)
+        prior = self.backend.prior
+        others *= (prior.clarity(self.seconds) / prior.scatter(self.seconds))[:, None]
         # Likelihood ratios have a long low tail, which says nothing of the high one.
         rises = np.maximum(others - np.median(others, axis=1, keepdims=True), 0)
         return np.minimum(others.var(axis=1, ddof=1), 2 * np.mean(rises**2, axis=1))

@@ -132,9 +132,9 @@ class State(NamedTuple):
             s.adding(audio_of(recordings), self.voices.ids[row]) for s in self.backends
         ]
         kinship, first = 1.0, backends[0]
-        if first.knows_kinship(self.voices) and not self.voices.is_trained[row]:
-            kinship = first.kinship(first.talker_likeness(recordings, self.voices))
-        elif self.trained and not self.voices.is_trained.any():
+        if first.knows_kinship(others := self.voices.training_without(row)):
+            kinship = first.kinship(first.talker_likeness(recordings, others))
+        elif self.trained and not others.is_trained.any():
             kinship = UNKNOWN_KINSHIP
         speech = speech_of(recordings)
         twin = twin_score(self.network, speech) if self.network else 0

@@ -111,6 +111,10 @@ class Voices(NamedTuple):
         """Return some of the voices."""
         return Voices(*(column[rows] for column in self))
 
+    def training_without(self, row: int) -> "Voices":
+        """Return the voices, with one no longer counted among the training talkers."""
+        return self._replace(is_trained=self.is_trained & (self.ids != self.ids[row]))
+
     def joined(self, later: "Voices") -> "Voices":
         """Return these voices and then those, whose ids must be higher."""
         return Voices(*map(np.concatenate, zip(self, later, strict=True)))

@@ -84,7 +84,8 @@ def test_mixtures_and_statistics_carry_over(released):
 @pytest.fixture
 def undamped(monkeypatch):
     """Score with linear supervectors, as version 1 did."""
-    monkeypatch.setattr(_supervector, "_raised", lambda values, _: values)
+    damped = _supervector.damped_shifts
+    monkeypatch.setattr(_supervector, "damped_shifts", lambda *a: damped(*a[:-1], 1.0))
 
 
 def test_a_released_file_keeps_its_order_of_talkers(undamped, released):
