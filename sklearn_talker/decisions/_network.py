@@ -20,6 +20,8 @@ from ._state import State
 #: Measured with CAM++, as ``docs/accuracy.rst`` describes.
 COSINE_PRIOR = Prior(spread=0.095, worst=0.745, worst_if_damaged=0.80, half_seconds=0.3)
 
+_MARGIN = 0.08  # seconds; words that are cut closer make half as many errors again
+
 _PROBE_COSINE = 0.6  # a little more than CAM++ finds between the `_probes`
 
 #: Their rows, by each embedding's digest. Comparing pairs would redo them each time.
@@ -39,7 +41,7 @@ def network_backend(embedding: Any) -> Backend:
     cosine = CosineClassifier().fit(rows, talkers)
     mean = cosine.score_samples(rows)[talkers[:, None] != talkers].mean()
     steps = [
-        ("detector", make_detector()),
+        ("detector", make_detector(margin=_MARGIN)),
         ("embedding", embedding),
         ("cosine", cosine),
     ]

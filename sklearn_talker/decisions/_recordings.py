@@ -115,9 +115,9 @@ class Recordings:
             yield block
 
 
-def make_detector() -> SpeechDetector:
-    """Return the transformer that gives a `Recording` its `speech`."""
-    return SpeechDetector(_QUIETEST_SPEECH, margin=0)
+def make_detector(margin: float) -> SpeechDetector:
+    """Return a transformer that finds a `Recording`'s `speech`, with a `margin`."""
+    return SpeechDetector(_QUIETEST_SPEECH, margin=margin)
 
 
 def audio_of(recordings: Iterable[Recording]) -> list[Utterance]:
