@@ -9,14 +9,7 @@ Name sections to run those alone: each imports its own peers.
 
 import argparse
 import logging
-import os
-import subprocess
-import sys
-import tempfile
-import time
-import tracemalloc
 import warnings
-from copy import copy
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -27,36 +20,11 @@ from sklearn.mixture import GaussianMixture
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from threadpoolctl import threadpool_limits
+from timing.common import compare, per_iteration, report, seconds
+from timing.verifier import pretrained, scale, verifier
 
 import sklearn_talker as st
 from sklearn_talker.datasets import load_corpus
-
-
-def seconds(work, budget=1.5):
-    """Return the best time of `work`, over at least two runs."""
-    times = []
-    while len(times) < 2 or (sum(times[1:]) < budget and len(times) < 30):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
-
-
-def per_iteration(fit, n=10):
-    """Time `n` iterations without the start that precedes them."""
-    return (seconds(lambda: fit(n + 1)) - seconds(lambda: fit(1))) / n
-
-
-def compare(work, ours, against, theirs):
-    print(
-        f"{work:50}{1e3 * ours:9.2f} ms  {against:26}{1e3 * theirs:10.2f} ms"
-        f"{theirs / ours:8.2f}x",
-        flush=True,
-    )
-
-
-def report(work, value, unit="ms"):
-    print(f"{work:50}{value * (1e3 if unit == 'ms' else 1):9.2f} {unit}", flush=True)
 
 
 def load(folder):
@@ -336,106 +304,6 @@ def threads(corpus):
         )
 
 
-def crowd(verifier, X, n_talkers):
-    """Return a copy with so many talkers, each enrolled from one of the recordings."""
-    verifier = copy(verifier)
-    for talker in range(n_talkers):
-        verifier.enroll(X[[talker % len(X)]], talker)
-    return verifier
-
-
-def verifier(data):
-    corpus = data.sentences
-    is_test = corpus.role == "test"
-    X, y = corpus.data[~is_test], corpus.target[~is_test]
-    empty, two = (
-        st.TalkerVerifier(background_talkers=sorted(set(y)), n_jobs=n) for n in (1, 2)
-    )
-    serial = seconds(lambda: empty.fit(X, y))
-    compare(
-        "TalkerVerifier.fit, n_jobs=2",
-        seconds(lambda: two.fit(X, y)),
-        "n_jobs=1",
-        serial,
-    )
-    enrollments, _ = st.cut_utterances(st.SpeechDetector().fit_transform(X), y, 4)
-    enrollments = enrollments[st.is_speech(enrollments)]
-    one, many = crowd(empty, enrollments, 1), crowd(empty, enrollments[::9], 100)
-    claims, _ = st.cut_utterances(corpus.data[is_test], corpus.target[is_test], 1)
-    hundred = seconds(lambda: many.score_samples(claims))
-    alone = seconds(lambda: one.score_samples(claims))
-    compare(f"{len(claims)} claims against 100 talkers", hundred, "against 1", alone)
-    paired = seconds(lambda: copy(many).set_params(n_jobs=2).score_samples(claims))
-    compare("The same, n_jobs=2", paired, "n_jobs=1", hundred)
-    single = seconds(lambda: one.verify(claims[:1], [0]))
-    report("verify, one 1 s claim", single)
-    report(
-        "compare, two 4 s recordings",
-        seconds(lambda: one.compare(*enrollments[:2, None])),
-    )
-    report("enroll, 90 s", seconds(lambda: copy(one).enroll(X[y == y[0]], 1)))
-    report("An exported talker", len(one.export_talker(0)) / 1e3, "kB")
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "voices.talker")
-        empty.save(path)
-        report("The saved file, with nobody enrolled", path.stat().st_size / 1e6, "MB")
-        report("save, 100 talkers", seconds(lambda: many.save(path)))
-        report("The saved file", path.stat().st_size / 1e6, "MB")
-        start_up(path, corpus.data[0].source, Path(folder, "empty cache"))
-
-    many = crowd(empty, enrollments, 2000)
-    compare(
-        "verify with 1 talker enrolled",
-        single,
-        "identify among 2,000",
-        seconds(lambda: many.identify(claims[:1])),
-    )
-    hour = [st.Utterance(np.resize(X[0].data, 3600 * 16000), sample_rate=16000)]
-    tracemalloc.start()
-    many.score_samples(hour)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    report("An hour against 2,000 talkers: memory", peak / 1e6, "MB")
-    report(
-        "An hour against 2,000 talkers: time", seconds(lambda: many.score_samples(hour))
-    )
-
-
-def pretrained(data):
-    X, _ = st.cut_utterances(data.sentences.data[:40], data.sentences.target[:40], 4)
-    verifier = st.TalkerVerifier(embedding=st.NeuralEmbedding(data.network))
-    bare = seconds(lambda: verifier.embedding.transform(X[:1]))
-    verifier = crowd(verifier, X, 15)
-    compare(
-        "The network alone, on 4 s",
-        bare,
-        "verify",
-        seconds(lambda: verifier.verify(X[:1], 0)),
-    )
-    report(
-        "compare, two 4 s recordings", seconds(lambda: verifier.compare(*X[:2, None]))
-    )
-    report("enroll, 12 s", seconds(lambda: copy(verifier).enroll(X[:3], 99)))
-    report("An exported talker", len(verifier.export_talker(0)) / 1e3, "kB")
-
-
-def start_up(path, claim, empty_cache):
-    def python(*arguments, **environment):
-        command = [sys.executable, "-c", *map(str, arguments)]
-        subprocess.run(command, check=True, env=os.environ | environment)
-
-    script = (
-        "import sys; from sklearn_talker import TalkerVerifier;"
-        "TalkerVerifier.load(sys.argv[1]).verify([sys.argv[2]], [0])"
-    )
-    baseline = seconds(lambda: python("import sklearn.mixture"), 4)
-    warm = seconds(lambda: python(script, path, claim), 4)
-    report("New process, one claim: beyond sklearn's import", warm - baseline)
-    start = time.perf_counter()
-    python(script, path, claim, NUMBA_CACHE_DIR=str(empty_cache))
-    report("The same on the first ever run", time.perf_counter() - start - baseline)
-
-
 def growth(data):
     frames = np.vstack([u.data for u in data.sentences.frames])
     fit = st.SubwordHMM(max_iter=3, tol=0).fit
@@ -468,9 +336,8 @@ def growth(data):
 def main():
     by_corpus = [lpc, mfcc, filter_bank, ivectors, mixtures, ergodic, subword]
     by_corpus += [other_models, threads]
-    sections = {
-        f.__name__: f for f in [*by_corpus, network, verifier, pretrained, growth]
-    }
+    others = network, verifier, pretrained, scale, growth
+    sections = {f.__name__: f for f in [*by_corpus, *others]}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("corpora", type=Path, help="holds fsdd/ and sentences/")
     parser.add_argument("sections", nargs="*", help=f"of {', '.join(sections)}")
@@ -479,6 +346,9 @@ def main():
         type=Path,
         help="an ONNX file; by default models/campplus.onnx beside the corpora",
     )
+    parser.add_argument(
+        "--release", type=Path, help="a checkout of another version, to time its fit"
+    )
     arguments = parser.parse_args()
     if unknown := set(arguments.sections) - set(sections):
         parser.error(f"no section is named {', '.join(sorted(unknown))}")
@@ -486,7 +356,7 @@ def main():
     corpora = {name: load(arguments.corpora / name) for name in ("fsdd", "sentences")}
     warnings.simplefilter("ignore")  # the peers are stopped before they converge
     logging.disable()
-    everything = SimpleNamespace(**corpora, network=model)
+    everything = SimpleNamespace(**corpora, network=model, release=arguments.release)
     with threadpool_limits(1):
         for section in map(sections.get, arguments.sections or sections):
             for data in corpora.values() if section in by_corpus else [everything]:

@@ -97,6 +97,7 @@ def make_recipe(
         BandwidthSwitch(views),
         n_degraded=2,
         seconds=15,
+        least_seconds=240,
         piece_seconds=1.5,
         background_talkers=background_talkers,
         random_state=random_state,

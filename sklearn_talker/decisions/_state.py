@@ -30,6 +30,9 @@ MIN_TALKERS = 6
 
 _CORRELATION = 0.5  # of the two backends' evidence on strangers
 
+#: Seconds of a claim, and powers of the network's weight: one word tells it little.
+_WEIGHT_POWERS = (0.45, 1.0), (3.2, 1)
+
 #: A network may find some voices alike for a reason that shows in no measure of them.
 _LEAST_NETWORK_DOUBT = 0.5
 
@@ -60,7 +63,7 @@ class State(NamedTuple):
     #: exp(-e), and that of true claims spreads over about 20 units.
     slope: float = 1.0
     intercept: float = -3.0
-    network_weight: float = 0.6
+    network_weight: float = 0.75
     training_digest: str = ""
     network_digest: str = ""
     network_files: tuple[str, ...] = ()
@@ -191,17 +194,21 @@ class State(NamedTuple):
             local_evidence(own, rest, claims, talkers, self.voices, neighbours, prior)
             for own, rest, prior in zip(scores, all_scores, priors, strict=True)
         ]
-        local = np.where(is_alone, worst, _fused(self.network_weight, *locals_))
+        weights = self.network_weight ** np.interp(claims.seconds, *_WEIGHT_POWERS)
+        local = np.where(is_alone, worst, _fused(weights[:, None], *locals_))
+        # So few talkers have not shown what strangers score with the trained backend.
+        is_measured = self.n_training_talkers >= MIN_TALKERS
+        trusted = local if is_measured else np.where(is_alone, worst, locals_[-1])
         # The worst case of a likelihood ratio lies so far off that a tenth of the way
         # there would refuse everyone.
         doubt = neighbours.doubt ** (1 if self.has_cosines else 3)
         if self.network:
             doubt = np.maximum(doubt, _LEAST_NETWORK_DOUBT)
-        return Evidence(local - doubt * np.maximum(local - worst, 0), local, worst)
+        return Evidence(trusted - doubt * np.maximum(trusted - worst, 0), local, worst)
 
 
 def _fused(
-    weight: float, first: np.ndarray, network: np.ndarray | None = None
+    weight: np.ndarray, first: np.ndarray, network: np.ndarray | None = None
 ) -> np.ndarray:
     """Return a weighted sum that strangers spread over as they do over either part."""
     if network is None:

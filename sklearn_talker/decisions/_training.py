@@ -24,6 +24,7 @@ from ._words import WordChecker, check_transcripts
 MAX_TALKERS = 100
 
 _FEW = 10
+_LEAST_FUSED = 3  # talkers; a scorer trained on fewer adds nothing to a network
 _SECONDS = 60  # of each talker in training; the rest is only enrolled
 
 
@@ -125,7 +126,7 @@ def _with_training(
     ids = voices.ids.repeat(list(map(len, talkers)))
     is_enough = len(talkers) >= MIN_TALKERS
     jobs: dict[str, Callable[[], Any]] = {}
-    if is_enough or state.network is None:
+    if len(talkers) >= _LEAST_FUSED or state.network is None:
         jobs["trained"] = partial(train, scorer, talkers)
     if is_enough:
         jobs["rehearsal"] = partial(rehearse, scorer, talkers, voices, seed)

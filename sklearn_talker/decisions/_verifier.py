@@ -68,9 +68,10 @@ class TalkerVerifier(TalkerClassifierMixin, TransformerMixin, BaseEstimator):
         talkers that takes audio will do.
     embedding : transformer, default=None
         A pretrained transformer from audio to rows, such as `NeuralEmbedding`. With it,
-        no `fit` is needed. After a `fit` on 6 talkers or more, the two are fused.
-    embedding_weight : float, default=0.6
-        The embedding's share in that fusion, from 0 to 1. It takes effect in `fit`.
+        no `fit` is needed. After a `fit` on 3 talkers or more, the two are fused.
+    embedding_weight : float, default=0.75
+        The embedding's share in that fusion, from 0 to 1, for a second of speech or
+        more. Shorter claims lean more on the scorer. It takes effect in `fit`.
     lexicon : path or mapping, default=None
         With a lexicon, a claim's transcript is its prompt, and `verify` and `identify`
         also check that those words were said. `fit` then needs transcripts too.
@@ -141,7 +142,7 @@ class TalkerVerifier(TalkerClassifierMixin, TransformerMixin, BaseEstimator):
         *,
         estimator: Any = None,
         embedding: Any = None,
-        embedding_weight: float = 0.6,
+        embedding_weight: float = 0.75,
         lexicon: Any = None,
         background_talkers: Any = None,
         false_accept_rate: float = 0.01,

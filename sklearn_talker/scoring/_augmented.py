@@ -21,6 +21,7 @@ from .._core import (
     having,
     integer,
     is_among,
+    number,
     rows_by_talker,
     threads,
 )
@@ -54,8 +55,10 @@ class AugmentedClassifier(TalkerClassifierMixin, MetaEstimatorMixin, BaseEstimat
         Recordings of real background sounds to add, beside the synthetic ones.
     seconds : float, default=30
         How much of each talker to train on. All of their speech is enrolled.
+    least_seconds : float, default=0
+        If all talkers together would give less than this, each gives more.
     piece_seconds : float, default=3
-        The length of a piece, which should be that of a usual claim.
+        The length of a piece.
     background_talkers : list, default=None
         Labels in `y` that train the scorer and are not enrolled.
     sample_rate : float, default=None
@@ -97,6 +100,7 @@ class AugmentedClassifier(TalkerClassifierMixin, MetaEstimatorMixin, BaseEstimat
         "snr": DECIBELS,
         "noises": NONE | Rule("a list of recordings", TALKERS.allows),
         "seconds": POSITIVE,
+        "least_seconds": number(),
         "piece_seconds": POSITIVE,
         "background_talkers": TALKERS,
         "sample_rate": SAMPLE_RATE,
@@ -113,6 +117,7 @@ class AugmentedClassifier(TalkerClassifierMixin, MetaEstimatorMixin, BaseEstimat
         snr: tuple[float, float] = (5, 30),
         noises: Any = None,
         seconds: float = 30,
+        least_seconds: float = 0,
         piece_seconds: float = 3,
         background_talkers: Any = None,
         sample_rate: float | None = None,
@@ -125,6 +130,7 @@ class AugmentedClassifier(TalkerClassifierMixin, MetaEstimatorMixin, BaseEstimat
         self.snr = snr
         self.noises = noises
         self.seconds = seconds
+        self.least_seconds = least_seconds
         self.piece_seconds = piece_seconds
         self.background_talkers = background_talkers
         self.sample_rate = sample_rate
@@ -236,9 +242,11 @@ class AugmentedClassifier(TalkerClassifierMixin, MetaEstimatorMixin, BaseEstimat
 
     def _training_set(self, speech: list[Any], y: np.ndarray) -> tuple[list, Any]:
         """Return the pieces and their copies, and a number for each one's voice."""
+        groups = rows_by_talker(y).values()
+        seconds = max(self.seconds, self.least_seconds / len(groups))
         excerpts = [
-            excerpt([speech[row] for row in rows], self.seconds, self.piece_seconds)
-            for rows in rows_by_talker(y).values()
+            excerpt([speech[row] for row in rows], seconds, self.piece_seconds)
+            for rows in groups
         ]
         real = [piece for own in excerpts for piece in own]
         talkers = np.repeat(np.arange(len(excerpts)), list(map(len, excerpts)))
