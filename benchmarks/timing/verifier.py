@@ -121,7 +121,7 @@ def start_up(path, claim, empty_cache):
     baseline = seconds(lambda: python("import sklearn.mixture"), 4)
     warm = seconds(lambda: python(script, path, claim), 4)
     report("New process, one claim: beyond sklearn's import", warm - baseline)
-    command = f"from sklearn_talker.__main__ import main; main({['list', str(path)]!r})"
+    command = f"from sklearn_talker._cli import main; main({['list', str(path)]!r})"
     report("The command's list: likewise", seconds(lambda: python(command)) - baseline)
     start = time.perf_counter()
     python(script, path, claim, NUMBA_CACHE_DIR=empty_cache)

@@ -13,7 +13,7 @@ from ._products import (
     add_multiples,
     damped_shifts,
     inner_products,
-    sixth_power_distances,
+    sixth_powers,
 )
 from ._segmentation import segment
 from ._signal import (
@@ -65,7 +65,7 @@ __all__ = [
     "polyphase",
     "predictive_frames",
     "segment",
-    "sixth_power_distances",
+    "sixth_powers",
     "slopes",
     "soft_moments",
     "solve_posteriors",

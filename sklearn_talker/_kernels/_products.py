@@ -78,8 +78,8 @@ def damped_shifts(
 
 
 @kernel
-def sixth_power_distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Return SciPy's ``cdist(first, second, "minkowski", p=6)``, which is slow."""
+def sixth_powers(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Return ``cdist(first, second, "minkowski", p=6) ** 6``, where SciPy is slow."""
     out = np.empty((len(first), len(second)))
     for i in range(len(first)):
         for j in range(len(second)):
@@ -87,5 +87,5 @@ def sixth_power_distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
             for k in range(len(a)):
                 square = (a[k] - b[k]) ** 2
                 total += square * square * square
-            out[i, j] = np.cbrt(np.sqrt(total))
+            out[i, j] = total
     return out

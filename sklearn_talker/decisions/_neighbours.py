@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ._surroundings import distance, distances
+from ._surroundings import are_within, distance
 from ._voices import Voices
 
 #: More voices than this are sampled, so that work does not grow as their square.
@@ -66,7 +66,7 @@ def neighbours_of(talkers: Voices, voices: Voices) -> Neighbours:
     later, gaps = _gather(talkers.traits, others.traits, is_other & ~others.is_trained)
     of_later = _ramp(gaps, *_FROM_LATER_VOICES)
     later &= (of_later < 1)[:, None]
-    n_alike = np.sum(distances(others.traits, others.traits) < _SAME_VOICE, axis=1)
+    n_alike = are_within(others.traits, others.traits, _SAME_VOICE).sum(axis=1)
 
     # A place that the neighbours do not share may show only in the talker's scores.
     is_local = trained | later
@@ -83,7 +83,8 @@ def _gather(
     own: np.ndarray, theirs: np.ndarray, is_allowed: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Mask the voices near each talker, and return the distance to their mean."""
-    is_near = is_allowed & (distances(own, theirs) < _REACH)
+    is_near, columns = is_allowed.copy(), is_allowed.any(axis=0)
+    is_near[:, columns] &= are_within(own, theirs[columns], _REACH)
     # A few voices always lie near by chance, but their mean does not.
     gaps = distance(own - _mean(theirs, is_near))
     return is_near, np.where(is_near.any(axis=1), gaps, np.inf)

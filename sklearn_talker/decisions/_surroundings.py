@@ -9,7 +9,7 @@ import numpy as np
 import scipy.fft
 
 from .._core import Utterance
-from .._kernels import sixth_power_distances
+from .._kernels import sixth_powers
 from ..features import MAX_DEFAULT_RATE, FilterBank, pitch_of, resample
 
 _BAND_STARTS = [0, 2, 4, 7, 10, 14, 18]  # among 24 mel filters
@@ -55,12 +55,12 @@ def is_damaged(traits: np.ndarray) -> np.ndarray:
 
 def distance(gaps: np.ndarray) -> np.ndarray:
     """Sum up differences in traits, of which one large one means another place."""
-    return distances(gaps, np.zeros((1, N_TRAITS)))[:, 0]
+    return sixth_powers(gaps.astype(float), np.zeros((1, N_TRAITS)))[:, 0] ** (1 / 6)
 
 
-def distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Return the `distance` between each row of traits and each of the others."""
-    return sixth_power_distances(first.astype(float), second.astype(float))
+def are_within(first: np.ndarray, second: np.ndarray, reach: float) -> np.ndarray:
+    """Tell which rows of traits lie within a `distance` of each of the others."""
+    return sixth_powers(first.astype(float), second.astype(float)) < reach**6
 
 
 def _high_pitch(speech: Utterance) -> float:

@@ -251,9 +251,9 @@ class AugmentedClassifier(TalkerClassifierMixin, MetaEstimatorMixin, BaseEstimat
         real = [piece for own in excerpts for piece in own]
         talkers = np.repeat(np.arange(len(excerpts)), list(map(len, excerpts)))
         pieces, voices = list(real), [talkers]
-        for number, speed in enumerate(self.speeds, start=1):
+        for copy, speed in enumerate(self.speeds, start=1):
             pieces += list(change_speed(real, speed))
-            voices.append(talkers + number * len(excerpts))
+            voices.append(talkers + copy * len(excerpts))
         rng = check_random_state(self.random_state)
         alter = partial(degrade, noises=self.noises, sample_rate=self.sample_rate)
         for _ in range(self.n_degraded):

@@ -11,7 +11,7 @@ from sklearn_talker._kernels import (
     damped_shifts,
     inner_products,
     offset_sums,
-    sixth_power_distances,
+    sixth_powers,
 )
 
 
@@ -59,7 +59,7 @@ def test_damped_shifts_match_their_definition(rng, power):
     assert_allclose(found, expected, atol=1e-4)
 
 
-def test_sixth_power_distances_match_scipy(rng):
+def test_sixth_powers_match_scipy(rng):
     first, second = rng.normal(size=(5, 35)), rng.normal(size=(3, 35))
-    expected = cdist(first, second, "minkowski", p=6)
-    assert_allclose(sixth_power_distances(first, second), expected)
+    expected = cdist(first, second, "minkowski", p=6) ** 6
+    assert_allclose(sixth_powers(first, second), expected)
