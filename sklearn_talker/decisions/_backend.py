@@ -29,6 +29,7 @@ class Backend(NamedTuple):
     scorer: Any
     prior: Prior
     usual_likeness: float = 0.0  # of a new voice from the same source; 0 if unknown
+    shrill_row: Any = None  # a network's embedding of voices that are played too fast
 
     def scores(self, audio: Collection[Utterance]) -> np.ndarray:
         """Score recordings against all voices."""
@@ -53,6 +54,13 @@ class Backend(NamedTuple):
         """Return it without its voices if it can be, which saves their cost."""
         is_able = has_voiceprints(self.scorer)
         return self._replace(scorer=without_talkers(self.scorer)) if is_able else self
+
+    def shrillness(self) -> np.ndarray:
+        """Return each voice's score with the `shrill_row`.
+
+        A network has met few such voices, and finds them all alike.
+        """
+        return final_scorer(self.scorer).score_samples(self.shrill_row)[0].astype(float)
 
     def sample(
         self, recordings: Sequence[Recording], seconds: float

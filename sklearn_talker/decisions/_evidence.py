@@ -32,7 +32,7 @@ _PER_FOREIGNNESS = 0.15  # what the training lacks, all voices from one place sh
 _IF_TELEPHONE = 0.07
 _IF_NARROW = 0.22  # music adds bass to a call, and is then all there is of it
 
-_TWIN_SCORES = 0.3, 0.45  # of ordinary speech, and of what a network finds damaged
+_SHRILLNESS = 0.12, 0.22  # of ordinary speech at most, and of damaged speech
 
 _LEAST_SHARE = 0.55  # of the usual spread, in a claim whose words outweigh its voice
 
@@ -143,7 +143,7 @@ def _worst_bar(claims: Claims, talkers: Voices, prior: Prior) -> np.ndarray:
     is_hard = talkers.is_narrow | is_damaged(talkers.traits)
     is_hard = is_hard | (claims.bands != WIDE)[:, None]
     usual = np.interp(
-        talkers.twin_score, _TWIN_SCORES, [prior.worst, prior.worst_if_damaged]
+        talkers.shrillness, _SHRILLNESS, [prior.worst, prior.worst_if_damaged]
     )
     bar = np.where(is_hard, prior.worst_if_damaged, usual)
     # A place that raises strangers' scores raises the talker's own with it.

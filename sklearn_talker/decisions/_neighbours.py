@@ -25,7 +25,7 @@ _FROM_TRAINING, _IF_TRAINED = (1.5, 4.8), (2.0, 4.2)
 _KINSHIP, _KINSHIP_IF_TRAINED = (1.0, 0.5), (0.8, 0.0)
 _FROM_LATER_VOICES = 1.2, 4.1
 _SELF_SCORE_RATIO = 1.0, 3.2  # to the neighbours' mean
-_TWIN_EXCESS = 0.03, 0.13  # over the neighbours' mean
+_SHRILL_EXCESS = 0.03, 0.13  # over the neighbours' mean
 
 #: A faint hum or a fixed phrase raises strangers' scores, and leaves no trace here.
 _LEAST_DOUBT = 0.2
@@ -72,9 +72,9 @@ def neighbours_of(talkers: Voices, voices: Voices) -> Neighbours:
     is_local = trained | later
     usual_self = _mean(others.self_score, is_local & (others.self_score > 0))
     ratio = talkers.self_score / np.where(usual_self > 0, usual_self, np.inf)
-    excess = talkers.twin_score - _mean(others.twin_score, is_local)
+    excess = talkers.shrillness - _mean(others.shrillness, is_local)
     doubt = np.minimum(of_trained, of_later) + _ramp(ratio, *_SELF_SCORE_RATIO)
-    doubt = np.maximum(doubt, _ramp(excess, *_TWIN_EXCESS))
+    doubt = np.maximum(doubt, _ramp(excess, *_SHRILL_EXCESS))
     doubt = doubt.clip(_LEAST_DOUBT * ~talkers.is_trained, 1)
     return Neighbours(rows, trained.astype(float), later / n_alike, doubt)
 

@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import normalize
 
 from .._core import Utterance
 from ..datasets import make_talkers
 from ..embeddings import NeuralEmbedding
+from ..features import change_speed
 from ..scoring import CosineClassifier, without_talkers
 from ._archive import digest
 from ._backend import Backend, parts_of
@@ -18,7 +20,7 @@ from ._recordings import make_detector
 from ._state import State
 
 #: Measured with CAM++, as ``docs/accuracy.rst`` describes.
-COSINE_PRIOR = Prior(spread=0.095, worst=0.745, worst_if_damaged=0.80, half_seconds=0.3)
+COSINE_PRIOR = Prior(spread=0.095, worst=0.75, worst_if_damaged=0.82, half_seconds=0.3)
 
 _MARGIN = 0.08  # seconds; words that are cut closer make half as many errors again
 
@@ -36,8 +38,9 @@ def network_backend(embedding: Any) -> Backend:
         np.arange(len(_probes())),
     )
     if key not in _PROBED:
-        _PROBED[key] = embedding.transform(list(_probes()))
-    rows = _PROBED[key]
+        shrill = normalize(embedding.transform(_shrill_probes())).mean(axis=0)
+        _PROBED[key] = embedding.transform(list(_probes())), shrill[None]
+    rows, shrill_row = _PROBED[key]
     cosine = CosineClassifier().fit(rows, talkers)
     mean = cosine.score_samples(rows)[talkers[:, None] != talkers].mean()
     steps = [
@@ -45,7 +48,8 @@ def network_backend(embedding: Any) -> Backend:
         ("embedding", embedding),
         ("cosine", cosine),
     ]
-    return Backend(without_talkers(Pipeline(steps)), _prior(float(mean)))
+    scorer = without_talkers(Pipeline(steps))
+    return Backend(scorer, _prior(float(mean)), shrill_row=shrill_row)
 
 
 def embedding_of(backend: Backend) -> Any:
@@ -97,3 +101,7 @@ def _prior(probe_cosine: float) -> Prior:
 def _probes() -> tuple[Utterance, ...]:
     options: dict[str, Any] = {"n_words": 2, "sample_rate": 16_000, "random_state": 0}
     return tuple(make_talkers(5, 1, return_X_y=True, **options)[0])
+
+
+def _shrill_probes() -> list[Utterance]:
+    return [u for speed in (1.3, 1.6, 2) for u in change_speed(list(_probes()), speed)]

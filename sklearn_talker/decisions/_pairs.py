@@ -108,6 +108,9 @@ def _weigh(state: State, places: list[Place], pairs: np.ndarray) -> Pairs:
         ]
     claimants, claimed = pairs.ravel(), pairs[:, ::-1].ravel()
     n_voices = len(state.voices.ids)
+    if state.network:
+        shrillness = state.network._replace(scorer=scorers[-1]).shrillness()
+        guests = guests._replace(shrillness=shrillness[n_voices:])
 
     def score(number: int) -> _Scored:
         trials = np.flatnonzero(claimants // _BLOCK == number)
@@ -162,10 +165,7 @@ class _Heard(NamedTuple):
 
 def _hear(state: State, places: list[Place]) -> _Heard:
     block: list[Recording] = [side.load(row) for side, row in places]
-    each = [[recording.speech] for recording in block]
-    voices = Voices.of(each)
-    if len(state.voices.ids):  # or else no neighbours are to be doubted
-        voices = state.with_twin_scores(voices, each)
+    voices = Voices.of([recording.speech] for recording in block)
     inputs = [
         final_input(backend.scorer, audio_of(block)) for backend in state.backends
     ]

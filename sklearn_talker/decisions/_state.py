@@ -1,13 +1,12 @@
 """All that a verifier has learned. It never changes, so a new one replaces it whole."""
 
 import os
-from collections.abc import Iterable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._core import Utterance, is_path, thread_map
+from .._core import is_path
 from ..features import NARROW_RATE
 from ..io import Lexicon, check_lexicon
 from ..scoring import without_talker
@@ -21,7 +20,6 @@ from ._evidence import (
 )
 from ._neighbours import neighbours_of
 from ._recordings import Recording, audio_of, speech_of
-from ._twins import twin_score
 from ._voices import UNKNOWN_KINSHIP, Voices
 from ._words import WordChecker
 
@@ -34,7 +32,7 @@ _CORRELATION = 0.5  # of the two backends' evidence on strangers
 _WEIGHT_POWERS = (0.45, 1.0), (3.2, 1)
 
 #: A network may find some voices alike for a reason that shows in no measure of them.
-_LEAST_NETWORK_DOUBT = 0.5
+_LEAST_NETWORK_DOUBT = 0.3
 
 
 class Evidence(NamedTuple):
@@ -122,6 +120,8 @@ class State(NamedTuple):
     def with_backends(self, backends: Sequence[Backend], voices: Voices) -> "State":
         """Return the state with others in place of `backends`, and their voices."""
         trained, network = self.trained and backends[0], self.network and backends[-1]
+        if network:
+            voices = voices._replace(shrillness=network.shrillness())
         return self._replace(voices=voices, trained=trained, network=network)
 
     def adding(self, label: Any, *, is_enrolled: bool) -> "State":
@@ -139,19 +139,8 @@ class State(NamedTuple):
             kinship = first.kinship(first.talker_likeness(recordings, others))
         elif self.trained and not others.is_trained.any():
             kinship = UNKNOWN_KINSHIP
-        speech = speech_of(recordings)
-        twin = twin_score(self.network, speech) if self.network else 0
-        voices = self.voices.hearing(row, speech, kinship=kinship, twin_score=twin)
+        voices = self.voices.hearing(row, speech_of(recordings), kinship)
         return self.with_backends(backends, voices)
-
-    def with_twin_scores(
-        self, voices: Voices, speech: Iterable[Sequence[Utterance]]
-    ) -> Voices:
-        """Return the `voices` with the twin score of each one's `speech`."""
-        if self.network is None:
-            return voices
-        scores = thread_map(partial(twin_score, self.network), speech)
-        return voices._replace(twin_score=np.array(scores))
 
     def without(self, row: int) -> "State":
         """Return the state with no model or trace of the voice in `row`."""

@@ -90,7 +90,6 @@ def train_state(
         labels=object_array(labels),
         is_enrolled=np.array([is_enrolled[t] for t in labels]),
     )
-    voices = state.with_twin_scores(voices, map(speech_of, talkers))
     progress.update()
 
     state = _with_training(state, scorer, talkers, voices, seed)
@@ -138,7 +137,8 @@ def _with_training(
     done = dict(zip(jobs, thread_map(operator.call, jobs.values()), strict=True))
 
     rehearsal = done.pop("rehearsal", None)
-    state = state._replace(voices=voices, n_training_talkers=len(talkers), **done)
+    state = state._replace(n_training_talkers=len(talkers), **done)
+    state = state.with_backends(state.backends, voices)
     if state.trained is None:
         return state
     learned = state.trained.emptied().scorer

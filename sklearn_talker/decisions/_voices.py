@@ -31,7 +31,7 @@ class Voices(NamedTuple):
     traits: np.ndarray  # (n_voices, N_TRAITS): of their surroundings
     kinship: np.ndarray  # how like the training talkers they score; 1 is typical
     self_score: np.ndarray  # of their pieces of speech with each other; 0 if unknown
-    twin_score: np.ndarray  # by a network, of their speech with a faster copy; or 0
+    shrillness: np.ndarray  # to a network, as `Backend.shrillness` says; 0 without one
     traced_seconds: np.ndarray  # which the traits average; version 1 traced none
 
     @classmethod
@@ -120,18 +120,17 @@ class Voices(NamedTuple):
         return Voices(*map(np.concatenate, zip(self, later, strict=True)))
 
     def hearing(
-        self, row: int, speech: Sequence[Utterance], **measures: float
+        self, row: int, speech: Sequence[Utterance], kinship: float = 1
     ) -> "Voices":
-        """Return the voices once one has said some more, which has those `measures`."""
+        """Return the voices once one of them has said some more."""
         seconds = seconds_of(speech)
         new = Voices(*(column.copy() for column in self))
         new.seconds[row] += seconds.sum()
         new.narrow_seconds[row] += seconds @ is_narrow(speech)
         new.traced_seconds[row] += seconds.sum()
         share = seconds.sum() / new.traced_seconds[row]
-        for name, value in {"traits": traits_of(speech), **measures}.items():
-            column = getattr(new, name)
-            column[row] = (1 - share) * column[row] + share * value
+        new.traits[row] = (1 - share) * self.traits[row] + share * traits_of(speech)
+        new.kinship[row] = (1 - share) * self.kinship[row] + share * kinship
         return new
 
 
