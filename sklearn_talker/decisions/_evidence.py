@@ -26,11 +26,11 @@ _PRIOR_VOICES = 5  # for which the usual spread counts
 _LEAST_CLARITY = 0.8  # that of 7 s in supervectors
 
 # The plane over every corpus and condition, of what strangers reach with supervectors.
-_LEAST_BAR = 0.13
-_PER_SELF_SCORE = 0.52
-_PER_FOREIGNNESS = 0.15  # what the training lacks, all voices from one place share
-_IF_TELEPHONE = 0.07
-_IF_NARROW = 0.22  # music adds bass to a call, and is then all there is of it
+_LEAST_BAR = 0.175
+_PER_SELF_SCORE = 0.56
+_PER_FOREIGNNESS = 0.05  # what the training lacks, all voices from one place share
+_IF_TELEPHONE = 0.1
+_IF_NARROW = 0.24  # music adds bass to a call, and is then all there is of it
 
 _SHRILLNESS = 0.12, 0.22  # of ordinary speech at most, and of damaged speech
 

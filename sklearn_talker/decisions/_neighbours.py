@@ -21,14 +21,15 @@ _SAME_VOICE = 1.3  # within which two are one person's recordings, and count onc
 
 # Each pair runs from no doubt to full doubt, and a talker's doubts add up. Talkers who
 # came with `fit` get more room, since the scorer has learned to discount their places.
-_FROM_TRAINING, _IF_TRAINED = (1.5, 4.8), (2.0, 4.2)
-_KINSHIP, _KINSHIP_IF_TRAINED = (1.0, 0.5), (0.8, 0.0)
-_FROM_LATER_VOICES = 1.2, 4.1
+_FROM_TRAINING, _IF_TRAINED = (2.0, 6.0), (1.9, 4.3)
+_KINSHIP, _KINSHIP_IF_TRAINED = (1.0, 0.3), (0.8, -0.3)
+_FROM_LATER_VOICES = 1.9, 4.1
+_KINSHIP_DEFICIT = 0.0, 0.38  # under the neighbours' mean
 _SELF_SCORE_RATIO = 1.0, 3.2  # to the neighbours' mean
 _SHRILL_EXCESS = 0.03, 0.13  # over the neighbours' mean
 
 #: A faint hum or a fixed phrase raises strangers' scores, and leaves no trace here.
-_LEAST_DOUBT = 0.2
+_LEAST_DOUBT = 0.1
 
 
 class Neighbours(NamedTuple):
@@ -49,13 +50,11 @@ def neighbours_of(talkers: Voices, voices: Voices) -> Neighbours:
     others = voices.take(rows)
     is_other = talkers.ids[:, None] != others.ids
 
-    variety = _variety(others.traits[others.is_trained])
-    trained, gaps = _gather(
-        talkers.traits / variety, others.traits / variety, is_other & others.is_trained
-    )
+    trained, gaps = _gather(talkers.traits, others.traits, is_other & others.is_trained)
+    relative = gaps / _variety(others.traits[others.is_trained])
     of_trained = np.where(
         talkers.is_trained & (talkers.self_score > 0),  # or else kinship is unmeasured
-        _ramp(gaps, *_IF_TRAINED) + _ramp(talkers.kinship, *_KINSHIP_IF_TRAINED),
+        _ramp(relative, *_IF_TRAINED) + _ramp(talkers.kinship, *_KINSHIP_IF_TRAINED),
         _ramp(gaps, *_FROM_TRAINING) + _ramp(talkers.kinship, *_KINSHIP),
     )
     trained &= (of_trained < 1)[:, None]
@@ -70,7 +69,10 @@ def neighbours_of(talkers: Voices, voices: Voices) -> Neighbours:
 
     # A place that the neighbours do not share may show only in the talker's scores.
     is_local = trained | later
-    usual_self = _mean(others.self_score, is_local & (others.self_score > 0))
+    is_measured = is_local & (others.self_score > 0)
+    deficit = _mean(others.kinship, is_measured) - talkers.kinship
+    of_later += _ramp(deficit, *_KINSHIP_DEFICIT)
+    usual_self = _mean(others.self_score, is_measured)
     ratio = talkers.self_score / np.where(usual_self > 0, usual_self, np.inf)
     excess = talkers.shrillness - _mean(others.shrillness, is_local)
     doubt = np.minimum(of_trained, of_later) + _ramp(ratio, *_SELF_SCORE_RATIO)
@@ -98,7 +100,7 @@ def _mean(values: np.ndarray, masks: np.ndarray) -> np.ndarray:
 def _variety(training: np.ndarray) -> float:
     """Return how much more varied than usual the training's surroundings are.
 
-    Only the training may widen the reach, or else so would voices from all over.
+    This serves only its own talkers: it would hide a newcomer's odd place.
     """
     if len(training) < 3:
         return 1

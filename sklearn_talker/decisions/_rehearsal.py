@@ -28,7 +28,7 @@ _HARSH_SNR = 5, 10
 
 #: A fold has less training than the scorer, and its spread includes that between the
 #: sexes, which the adaptive T-norm takes out.
-_SPREAD_KEPT = 0.85
+_SPREAD_KEPT = 0.91
 _UNMET_TWINS = 4  # few talkers seldom include the near twins who make the tail
 
 Talker = Sequence[Recording]
