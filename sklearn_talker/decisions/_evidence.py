@@ -32,7 +32,7 @@ _PER_FOREIGNNESS = 0.05  # what the training lacks, all voices from one place sh
 _IF_TELEPHONE = 0.1
 _IF_NARROW = 0.24  # music adds bass to a call, and is then all there is of it
 
-_SHRILLNESS = 0.12, 0.22  # of ordinary speech at most, and of damaged speech
+_SHRILLNESS = 0.14, 0.24  # of ordinary speech at most, and of damaged speech
 
 _LEAST_SHARE = 0.55  # of the usual spread, in a claim whose words outweigh its voice
 

@@ -19,17 +19,20 @@ _MOST_VARIETY = 2.5
 _REACH = 7  # beyond which a voice is from somewhere else
 _SAME_VOICE = 1.3  # within which two are one person's recordings, and count once
 
-# Each pair runs from no doubt to full doubt, and a talker's doubts add up. Talkers who
-# came with `fit` get more room, since the scorer has learned to discount their places.
-_FROM_TRAINING, _IF_TRAINED = (2.0, 6.0), (1.9, 4.3)
-_KINSHIP, _KINSHIP_IF_TRAINED = (1.0, 0.3), (0.8, -0.3)
+# Each pair runs from no doubt to full doubt, and a talker's doubts add up. The first
+# three give the distance from the training's surroundings, and then the kinship.
+_IF_NEWCOMER = (2.0, 6.0), (1.0, 0.3)
+_IF_TRAINED = (1.9, 4.3), (0.8, -0.3)  # the scorer has learned to discount their place
+_IF_NO_SELF_SCORE = (1.4, 3.5), (1.0, 0.6)  # which leaves fewer signs of a place
 _FROM_LATER_VOICES = 1.9, 4.1
 _KINSHIP_DEFICIT = 0.0, 0.38  # under the neighbours' mean
 _SELF_SCORE_RATIO = 1.0, 3.2  # to the neighbours' mean
-_SHRILL_EXCESS = 0.03, 0.13  # over the neighbours' mean
+_SHRILL_EXCESS = 0.01, 0.12  # over the neighbours' mean
 
 #: A faint hum or a fixed phrase raises strangers' scores, and leaves no trace here.
 _LEAST_DOUBT = 0.1
+
+Ramp = tuple[float, float]
 
 
 class Neighbours(NamedTuple):
@@ -52,10 +55,14 @@ def neighbours_of(talkers: Voices, voices: Voices) -> Neighbours:
 
     trained, gaps = _gather(talkers.traits, others.traits, is_other & others.is_trained)
     relative = gaps / _variety(others.traits[others.is_trained])
-    of_trained = np.where(
-        talkers.is_trained & (talkers.self_score > 0),  # or else kinship is unmeasured
-        _ramp(relative, *_IF_TRAINED) + _ramp(talkers.kinship, *_KINSHIP_IF_TRAINED),
-        _ramp(gaps, *_FROM_TRAINING) + _ramp(talkers.kinship, *_KINSHIP),
+
+    def doubted(distances: np.ndarray, ramps: tuple[Ramp, Ramp]) -> np.ndarray:
+        return _ramp(distances, *ramps[0]) + _ramp(talkers.kinship, *ramps[1])
+
+    of_trained = np.select(
+        [talkers.self_score <= 0, talkers.is_trained],
+        [doubted(relative, _IF_NO_SELF_SCORE), doubted(relative, _IF_TRAINED)],
+        doubted(gaps, _IF_NEWCOMER),
     )
     trained &= (of_trained < 1)[:, None]
     # However odd a talker of the training is, the others still rank their claims.
@@ -98,10 +105,7 @@ def _mean(values: np.ndarray, masks: np.ndarray) -> np.ndarray:
 
 
 def _variety(training: np.ndarray) -> float:
-    """Return how much more varied than usual the training's surroundings are.
-
-    This serves only its own talkers: it would hide a newcomer's odd place.
-    """
+    """Return how much more varied than usual the training's surroundings are."""
     if len(training) < 3:
         return 1
     typical = np.median(distance(training - training.mean(axis=0)))

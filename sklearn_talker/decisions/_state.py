@@ -29,7 +29,7 @@ MIN_TALKERS = 6
 _CORRELATION = 0.5  # of the two backends' evidence on strangers
 
 #: Seconds of a claim, and powers of the network's weight: one word tells it little.
-_WEIGHT_POWERS = (0.45, 1.0), (3.2, 1)
+_WEIGHT_POWERS = (0.45, 1.0), (4.5, 1)
 
 #: A network may find some voices alike for a reason that shows in no measure of them.
 _LEAST_NETWORK_DOUBT = 0.3
@@ -61,7 +61,7 @@ class State(NamedTuple):
     #: exp(-e), and that of true claims spreads over about 20 units.
     slope: float = 1.0
     intercept: float = -3.0
-    network_weight: float = 0.75
+    network_weight: float = 0.8
     training_digest: str = ""
     network_digest: str = ""
     network_files: tuple[str, ...] = ()

@@ -69,7 +69,7 @@ class TalkerVerifier(TalkerClassifierMixin, TransformerMixin, BaseEstimator):
     embedding : transformer, default=None
         A pretrained transformer from audio to rows, such as `NeuralEmbedding`. With it,
         no `fit` is needed. After a `fit` on 3 talkers or more, the two are fused.
-    embedding_weight : float, default=0.75
+    embedding_weight : float, default=0.8
         The embedding's share in that fusion, from 0 to 1, for a second of speech or
         more. Shorter claims lean more on the scorer. It takes effect in `fit`.
     lexicon : path or mapping, default=None
@@ -142,7 +142,7 @@ class TalkerVerifier(TalkerClassifierMixin, TransformerMixin, BaseEstimator):
         *,
         estimator: Any = None,
         embedding: Any = None,
-        embedding_weight: float = 0.75,
+        embedding_weight: float = 0.8,
         lexicon: Any = None,
         background_talkers: Any = None,
         false_accept_rate: float = 0.01,
