@@ -71,7 +71,7 @@ def damped_shifts(
         if power == 0.5:  # which vectorises
             for k in range(len(row)):
                 row[k] = np.copysign(np.sqrt(abs(row[k])), row[k])
-        else:
+        elif power != 1:
             for k in range(len(row)):
                 row[k] = np.copysign(abs(row[k]) ** power, row[k])
     return out.reshape(n, n_gaussians * n_features)

@@ -18,6 +18,7 @@ from .._core import (
     integer,
     number,
     rounded,
+    rows_by_talker,
 )
 from .._kernels import add_multiples, damped_shifts, inner_products
 from ._base import UBMEmbedding
@@ -245,28 +246,28 @@ class Supervector(ClassNamePrefixFeaturesOutMixin, UBMEmbedding):
         rng = check_random_state(self.random_state)
         comparable = np.flatnonzero(np.bincount(owners)[owners] > 1)
         chosen = np.sort(rng.permutation(comparable)[:_MAX_EXAMPLES])
-        shape = len(self.means_), 1 + batch.n_features
-        totals = np.zeros((owners.max() + 1, *shape), np.float32)
-        examples = dict.fromkeys(chosen.tolist(), totals[0])
+        totals = np.zeros(
+            (owners.max() + 1, len(self.means_), 1 + batch.n_features), "f"
+        )
+        examples = np.empty((len(chosen), *totals.shape[1:]), np.float32)
+        places = dict(zip(chosen.tolist(), examples, strict=True))
         statistics = (row for b in batch.blocks() for row in self._statistics(b))
         for i, row in enumerate(statistics):
             totals[owners[i]] += row
-            if i in examples:
-                examples[i] = row.copy()
+            if i in places:
+                places[i][:] = row
         counts, sums = totals[..., :1], totals[..., 1:]
         if len(totals) > 1:  # or else the one talker would be left with no shift
             self.center_ += (sums / (counts + self.relevance)).mean(axis=0)
-        if examples:
-            shifts = (sums / (counts + 1e-3))[owners[chosen]]
-            self._find_directions(np.array(list(examples.values())), shifts, rng)
+        within = np.empty((len(chosen), self.means_.size), np.float32)
+        divisors = np.sqrt(examples[..., 0] + float(self.relevance))
+        for owner, rows in rows_by_talker(owners[chosen]).items():
+            usual = sums[owner] / (counts[owner] + 1e-3)
+            within[rows] = damped_shifts(examples[rows], usual, divisors[rows], 1.0)
+        self._find_directions(within, rng)
 
-    def _find_directions(
-        self, statistics: np.ndarray, shifts: np.ndarray, rng: np.random.RandomState
-    ) -> None:
+    def _find_directions(self, within: np.ndarray, rng: np.random.RandomState) -> None:
         """Find the main ways in which utterances depart from their talkers' shifts."""
-        counts, sums = statistics[..., :1], statistics[..., 1:]
-        within = (sums - counts * shifts) / np.sqrt(counts + float(self.relevance))
-        within = within.reshape(len(within), -1)
         n_found = min(min(within.shape) // _EXAMPLES_PER_DIRECTION, self.n_directions)
         if n_found:
             _, values, directions = randomized_svd(

@@ -131,9 +131,11 @@ class BandwidthSwitch(TalkerClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         def train(band: int) -> Any:
             # A little bass too few does no harm to a background.
             rows = np.flatnonzero((bands == WIDE) | (band < WIDE))
-            return fit_system(self.estimator, self._limit(speech, rows, band), y[rows])
+            limited = self._limit(sources[band], rows, band)
+            return fit_system(self.estimator, limited, y[rows])
 
         with threads(self.n_jobs):
+            sources = self._sources(speech)
             self.estimators_ = thread_map(train, range(len(self.rates_))[::-1])[::-1]
         self.classes_, self.seconds_ = y[:0].copy(), np.empty((0, len(self.rates_)))
         self._count(speech, y, bands)
@@ -166,9 +168,10 @@ class BandwidthSwitch(TalkerClassifierMixin, MetaEstimatorMixin, BaseEstimator):
             scorer, rows = self.estimators_[band], np.flatnonzero(bands >= band)
             if not len(rows):
                 return scorer
-            return with_talkers(scorer, self._limit(speech, rows, band), y[rows])
+            return with_talkers(scorer, self._limit(sources[band], rows, band), y[rows])
 
         with threads(self.n_jobs):
+            sources = self._sources(speech)
             self.estimators_ = thread_map(update, range(len(self.rates_))[::-1])[::-1]
         self._count(speech, y, bands)
         return self
@@ -260,6 +263,12 @@ class BandwidthSwitch(TalkerClassifierMixin, MetaEstimatorMixin, BaseEstimator):
             return np.zeros(len(speech), int)
         is_slow = [(u.sample_rate or 0) < self.rates_[WIDE] for u in speech]
         return np.minimum(list(map(band_of, speech)), np.where(is_slow, NARROW, WIDE))
+
+    def _sources(self, speech: list[Utterance]) -> list[list[Utterance]]:
+        """Return what to limit to each band; the two lower ones share a resampling."""
+        rate = self.rates_[0]
+        narrow = thread_map(lambda u: u.with_data(resample(u, rate), rate), speech)
+        return [narrow, narrow, speech]
 
     def _limit(self, speech: list[Utterance], rows: Any, band: int) -> list[Utterance]:
         rate = self.rates_[band]

@@ -10,54 +10,129 @@ from sklearn_talker.decisions._voices import Voices
 from sklearn_talker.features import NARROW, TELEPHONE, WIDE
 
 PRIOR = Prior(spread=0.04, worst=0.5, worst_if_damaged=0.6, half_seconds=4)
+CLAIM = Claims(np.array([4.0]), np.array([WIDE]))
 
 
-def evidence(n_others=0, *, band=WIDE, prior=PRIOR, oddness=0, **talker):
+def evidence(
+    n_others=0,
+    *,
+    others="trained",
+    band=WIDE,
+    prior=PRIOR,
+    oddness=0,
+    is_network=False,
+    **talker,
+):
     """Weigh a score of 0.3 as a newcomer, who is like the others but for `talker`."""
-    voices = Voices.blank([None] * (1 + n_others), is_trained=True)
+    voices = Voices.blank([None] * (1 + n_others), is_trained=others == "trained")
     voices.seconds[:], voices.self_score[:], voices.traits[:, -2] = 30, 0.3, 25
     voices.traits[0, 0] = oddness
     for name, value in ({"is_trained": False} | talker).items():
         getattr(voices, name)[0] = value
     scores = np.array([[0.3, *np.linspace(-0.05, 0.05, n_others)]])
-    state = State(voices, Backend(None, prior), n_training_talkers=20)
-    claims = Claims(np.array([4.0]), np.array([band]))
+    backend = {"network" if is_network else "trained": Backend(None, prior)}
+    state = State(voices, **backend, n_training_talkers=20)
+    claims = CLAIM._replace(bands=np.array([band]))
     weighed = state.evidence([scores[:, :1]], [scores], claims, voices.take([0]))
     return weighed._make(column.item() for column in weighed)
 
 
+def doubt(weighed):
+    """Return how far a trial was moved from its local evidence to the worst case."""
+    return (weighed.local - weighed.safe) / (weighed.local - weighed.worst)
+
+
 @pytest.mark.parametrize(
     "warning",
-    [{"self_score": 0.5}, {"self_score": 0}, {"kinship": 0.5}, {"narrow_seconds": 30}],
+    [
+        {"self_score": 0.5},
+        {"self_score": 0},
+        {"kinship": 0.3},
+        {"narrow_seconds": 30},
+        {"narrow_seconds": 30, "band": TELEPHONE},
+    ],
 )
 def test_each_sign_of_a_telling_place_raises_a_lone_talkers_bar(warning):
     assert evidence(**warning).safe < evidence().safe - 1
 
 
-def test_a_training_talker_cannot_vouch_for_their_own_kinship():
-    assert evidence(is_trained=True).safe < evidence().safe - 1
+@pytest.mark.parametrize("warning", [{"band": NARROW}, {"shrillness": 0.3}])
+def test_damaged_speech_meets_the_higher_worst_case(warning):
+    assert evidence(self_score=0, **warning).safe < evidence(self_score=0).safe - 1
 
 
-def test_narrow_claims_meet_the_higher_worst_case():
-    wide, narrow = (evidence(band=b, self_score=0).safe for b in (WIDE, NARROW))
-    assert narrow < wide - 1
+@pytest.mark.parametrize("others", ["trained", "later"])
+@pytest.mark.parametrize(
+    "warning",
+    [{"self_score": 0.6}, {"kinship": 0.7}, {"shrillness": 0.1}, {"oddness": 3}],
+)
+def test_what_the_neighbours_do_not_share_adds_doubt(warning, others):
+    usual, odd = evidence(20, others=others), evidence(20, others=others, **warning)
+    assert doubt(odd) > doubt(usual) + 0.1
 
 
-@pytest.mark.parametrize("warning", [{"self_score": 0.5}, {"kinship": 0.8}])
-def test_what_the_neighbours_do_not_share_raises_the_local_bar(warning):
-    assert evidence(20, **warning).local < evidence(20).local - 0.5
+@pytest.mark.parametrize("warning", [{"kinship": 0.5}, {"oddness": 3}])
+def test_a_talker_of_the_training_is_doubted_only_for_a_reason(warning):
+    assert doubt(evidence(20, is_trained=True)) == 0
+    assert doubt(evidence(20, is_trained=True, **warning)) > 0.2
 
 
 def test_even_a_typical_newcomer_is_doubted_a_little():
-    newcomer, trained = evidence(20), evidence(20, is_trained=True)
-    assert newcomer.safe < newcomer.local - 0.5
-    assert trained.safe == trained.local
+    assert 0.05 < doubt(evidence(20)) < 0.2
+    assert doubt(evidence(20, is_network=True)) > 0.25
 
 
 def test_doubt_grows_until_the_neighbours_count_for_nothing():
-    safe = [evidence(20, oddness=distance).safe for distance in (0, 2.5, 3, 4)]
+    safe = [evidence(20, oddness=distance).safe for distance in (0, 3, 5, 6.5)]
     assert (np.diff(safe) < 0).all()
     assert safe[-1] == pytest.approx(evidence().safe)
+
+
+def test_doubt_grows_faster_without_a_self_score():
+    blind, seen = (evidence(20, oddness=3, self_score=score) for score in (0, 0.3))
+    assert doubt(blind) > doubt(seen) + 0.3
+
+
+def test_training_talkers_from_elsewhere_do_not_outrank_a_few_local_voices():
+    voices = Voices.blank([None] * 43, is_trained=np.arange(43) > 2)
+    voices.seconds[:], voices.traits[:3, 0], voices.traits[:3, 1] = 30, 50, [0, -2, 2]
+    state = State(voices, Backend(None, PRIOR), n_training_talkers=40)
+
+    def local(best):
+        scores = np.array([[0.3, 0.02, 0, *np.linspace(-0.1, best, 40)]])
+        return state.evidence([scores[:, :1]], [scores], CLAIM, voices.take([0])).local
+
+    assert local(0.1) == pytest.approx(local(0.02), abs=0.1)
+
+
+def fused(seconds, n_training_talkers, **raised):
+    """Weigh a claim by both backends, after raising the talker's score in one."""
+    voices = Voices.blank([None] * 9, is_trained=True)
+    voices.seconds[:] = 30
+    backends = Backend(None, PRIOR), Backend(None, PRIOR)
+    state = State(voices, *backends, n_training_talkers=n_training_talkers)
+    tables = [
+        np.array([[0.1 + raised.get(name, 0), *np.linspace(-0.05, 0.05, 8)]])
+        for name in ("trained", "network")
+    ]
+    claims = CLAIM._replace(seconds=np.array([seconds]))
+    return state.evidence([t[:, :1] for t in tables], tables, claims, voices.take([0]))
+
+
+def test_the_network_leads_the_fusion_unless_the_claim_is_one_short_word():
+    for seconds, leader, other in [
+        (0.4, "trained", "network"),
+        (2, "network", "trained"),
+    ]:
+        first, second = (fused(seconds, 9, **{name: 0.1}) for name in (leader, other))
+        assert first.local > second.local + 0.5
+
+
+def test_a_scorer_of_few_talkers_ranks_but_does_not_decide():
+    for n_talkers, decides in [(5, False), (6, True)]:
+        plain, raised = fused(1, n_talkers), fused(1, n_talkers, trained=0.3)
+        assert raised.local > plain.local + 0.5
+        assert (raised.safe > plain.safe) == decides
 
 
 def test_a_little_doubt_does_not_refuse_every_likelihood_ratio():

@@ -104,7 +104,7 @@ def test_strangers_who_share_a_sound_stay_out(
     behind, accepted = sound(shared, name), []
     claims, speakers = np.array(mixed(claims[::2], behind, rng)), speakers[::2]
     # The rate is that over groups, since one pair of like voices is 5% of a group.
-    for talkers in np.unique(y)[: 3 * n_enrolled].reshape(3, -1):
+    for talkers in np.unique(y)[:9].reshape(-1, n_enrolled):
         verifier = copy(digits.verifier)
         for talker in talkers:
             verifier.enroll(mixed(X[y == talker], behind, rng), talker)

@@ -17,6 +17,7 @@ from sklearn_talker import (
     is_speech,
 )
 from sklearn_talker.decisions import _rehearsal, _training
+from sklearn_talker.decisions._network import _probes
 from sklearn_talker.decisions._surroundings import is_damaged
 
 HISS = [
@@ -163,6 +164,24 @@ def test_adults_do_not_vouch_for_a_child(untrained, say):
     # With all else just like the adults', only the pitch can tell.
     known.traits[-1, :-1] = known.traits[:-1, :-1].mean(axis=0)
     assert untrained.report()["local_voices"][0] == 0
+
+
+def test_voices_that_the_network_finds_shrill_get_no_help_from_others(network, say):
+    class Puzzled(type(network)):
+        """Finds the fast probes, and all who use a voice changer, much alike."""
+
+        def _embed(self, u):
+            is_fast = not u.source and not any(u is p for p in _probes())
+            is_shrill = is_fast or (u.source or "").endswith("@changer")
+            return super()._embed(u) + is_shrill * self._direction(b"shrill")
+
+    verifier = enroll(TalkerVerifier(embedding=Puzzled()), say, range(1, 9))
+    enroll(verifier, say, [0], "changer")
+    claims = strangers(say, "changer")
+    assert not verifier.verify(claims, 0).any()
+    assert not verifier.compare(claims[:6], say(0, "changer")).any()
+    verifier.state_.voices.shrillness[:] = 0
+    assert verifier.verify(claims, 0).any()
 
 
 def test_identify_shares_the_false_accept_rate_among_the_talkers(untrained, say):

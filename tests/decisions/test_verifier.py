@@ -114,7 +114,7 @@ def test_enrolling_in_parts_is_enrolling_at_once(verifier, voices):
     whole = copy(verifier).enroll(voices.stranger, "a")
     verifier.enroll(voices.stranger[:3], "a").enroll(voices.stranger[3:], "a")
     raw = [v.state_.trained.scores(voices.claims) for v in (whole, verifier)]
-    assert_allclose(*raw, atol=1e-4)
+    assert_allclose(*raw, atol=1e-3)  # a voiceprint is rounded to bytes
     assert_allclose(*(v.state_.voices.traits for v in (whole, verifier)), atol=1e-4)
     assert_allclose(whole.report()["seconds"], verifier.report()["seconds"])
 
