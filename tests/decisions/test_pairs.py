@@ -53,9 +53,10 @@ def test_enrolling_someone_does_not_count_against_their_pairs(untrained, say):
 
 
 def test_strangers_who_share_a_place_are_not_one_person(untrained, say):
-    A = say(0, "hum")
+    # Long enough for the bar not to expect the lower cosines of short speech.
+    A, B = ([u.with_data(np.tile(u.data, 2)) for u in say(t, "hum")] for t in (0, 1))
     assert untrained.compare(A[:3], A[3:]).all()
-    assert not untrained.compare(A, say(1, "hum")).any()
+    assert not untrained.compare(A, B).any()
     assert not hasattr(untrained, "classes_")
 
 

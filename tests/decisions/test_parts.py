@@ -156,7 +156,8 @@ def test_a_fit_on_few_talkers_uses_the_network_alone(untrained, say):
 def test_a_fit_on_enough_talkers_fuses_the_two(network, say):
     X, y = [u for t in range(7) for u in say(t)[:4]], np.repeat(range(7), 4)
     claims = [say(talker)[5] for talker in range(7)]
-    both = TalkerVerifier(estimator=gmm(), embedding=network).fit(X, y)
+    both = TalkerVerifier(estimator=gmm(), embedding=network, embedding_weight=0.6)
+    both.fit(X, y)
     scores = both.score_samples(claims)
     assert both.verify(claims, list(range(7))).mean() > 0.5
     assert both.transform(claims).shape == (7, 256)

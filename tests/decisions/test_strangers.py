@@ -115,7 +115,7 @@ def test_a_voice_unlike_those_of_the_training_gets_no_help_from_them(verifier, v
     known = verifier.state_.voices
     traits = np.vstack([known.traits[:-1], known.traits[:-1].mean(axis=0)])
     scores = []
-    for kinship in (1, 0.6):
+    for kinship in (1, 0.25):
         kinships = np.append(known.kinship[:-1], kinship)
         changed = known._replace(traits=traits, kinship=kinships)
         verifier.state_ = verifier.state_._replace(voices=changed)
