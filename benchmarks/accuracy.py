@@ -9,6 +9,7 @@ CORPORA is a folder of corpora, each with a manifest.csv that gives roles:
                   and pool for the i-vectors
     decisions     digits, sentences, calls            verify, for talkers given to fit
     away          those four, and the folder sounds   verify, away from the training
+    held-out      sentences, pool and sounds          the same, on speech that set nothing
     matched       digits, sentences, calls            the same, with matched training
     odd           sentences, and the folder sounds    one odd talker given to fit
     enrollments   those four                          which enrollments are refused
@@ -22,30 +23,34 @@ Without a network, its columns are left out.
 
 import argparse
 import tempfile
+from itertools import product
 from pathlib import Path
 
 from protocols import open_set
-from protocols.away import away, trained_on
+from protocols.away import away, held_out, trained_on
 from protocols.common import Remembered, background_of
 from protocols.conditions import conditions
 
 import sklearn_talker as st
 from sklearn_talker.datasets import load_corpus
 
-SECTIONS = "scores", "decisions", "away", "matched", "odd", "enrollments", "ablation"
+SECTIONS = "scores", "decisions", "away", "held-out", "matched", "odd"
+SECTIONS += "enrollments", "ablation"
 NAMES = "digits", "fsdd", "sentences", "calls"
 
 
 def run(section, corpora, folder, network, arguments):
     matched = {name: c for name, c in corpora.items() if len(background_of(c)) >= 6}
     source = matched.get("sentences") or next(iter(matched.values()), None)
+    pool = folder / "pool"
     if source is None and section not in ("scores", "ablation"):
         raise SystemExit(
             f"The section {section} needs 6 talkers of the role background."
         )
     if section == "scores":
-        pool = load_corpus(folder / "pool") if (folder / "pool").is_dir() else None
-        fitters = open_set.systems(network, pool)
+        fitters = open_set.systems(
+            network, load_corpus(pool) if pool.is_dir() else None
+        )
         open_set.error_rates(corpora, chosen(fitters, arguments.only))
     elif section == "ablation":
         open_set.error_rates(corpora, chosen(open_set.ablations(), arguments.only))
@@ -68,8 +73,11 @@ def run(section, corpora, folder, network, arguments):
         }
         if section == "enrollments":
             return open_set.enrollments(verifiers, corpora)
-        for name, verifier in verifiers.items():
-            away(name, verifier, corpora, conditions(folder / "sounds"))
+        groups = [corpora]
+        if section == "held-out":
+            groups = list(held_out(load_corpus(pool))) if pool.is_dir() else []
+        for (name, verifier), group in product(verifiers.items(), groups):
+            away(name, verifier, group, conditions(folder / "sounds"))
 
 
 def chosen(named, names):

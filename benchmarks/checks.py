@@ -27,7 +27,7 @@ rng = np.random.default_rng(0)
 
 
 def cut(utterance):
-    """Cut the silences, as the verifier does."""
+    """Cut the silences, as the verifier does for its scorer."""
     samples = utterance.data.astype(np.float32)
     return keep_speech(utterance.with_data(samples), 45, margin=0)
 

@@ -6,6 +6,7 @@ Random groups of a corpus's talkers are enrolled, and its other talkers are stra
 from copy import copy
 
 import numpy as np
+from sklearn.utils import Bunch
 
 import sklearn_talker as st
 
@@ -104,9 +105,10 @@ def places(corpora, conditions):
     for name, corpus in corpora.items():
         enrollment = st.keep_first_seconds(*rows_of(corpus, "enroll"), 30)
         X, y = rows_of(corpus, "test")
-        if np.median(seconds(X)) < 2 and name != "calls":
+        is_kept = name == "calls" or len(y) < 6 * len(set(y))  # too few to join
+        if np.median(seconds(X)) < 2 and not is_kept:
             yield f"{name}, 1 word", enrollment, (X, y), False
-        claims = (X, y) if name == "calls" else four_seconds(X, y)
+        claims = (X, y) if is_kept else four_seconds(X, y)
         yield name, enrollment, claims, False
         if name == "sentences" or len(corpora) == 1:
             for condition, change in conditions.items():
@@ -129,6 +131,20 @@ def away(name, verifier, corpora, conditions):
         ["Speech", *(f"{n} enrolled" for n in SIZES), "identify", "compare", "Odd one"],
         rows,
     )
+
+
+def held_out(pool, n_talkers=30):
+    """Make two corpora from the pool, which had no part in choosing the allowances."""
+    talkers, counts = np.unique(pool.target, return_counts=True)
+    for name, source, n_files, n_enrolled in [
+        ("Speech Commands", "command_", 10, 6),
+        ("Common Voice", "cv_", 3, 2),
+    ]:
+        able = talkers[np.char.startswith(talkers, source) & (counts == n_files)]
+        chosen = np.random.default_rng(0).permutation(able)[:n_talkers]
+        rows = np.concatenate([np.flatnonzero(pool.target == t) for t in chosen])
+        role = np.where(np.arange(len(rows)) % n_files < n_enrolled, "enroll", "test")
+        yield {name: Bunch(data=pool.data[rows], target=pool.target[rows], role=role)}
 
 
 def trained_on(corpus, **options):

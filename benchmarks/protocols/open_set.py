@@ -90,10 +90,13 @@ def ablations():
         ).fit(X, y)
 
     return {
-        "Whole": verifier({}),
         "No local voices": lambda X, y, others: st.make_recipe(
             background_talkers=others
         ).fit(X, y),
+        "Aligned on all": verifier(
+            everywhere("__aligned", None) | everywhere("__sharpness", 1)
+        ),
+        "No rounding": verifier(everywhere("__compact", False)),
         "No NAP": verifier(everywhere("__n_directions", 0)),
         "No degraded copies": verifier({"scorer__n_degraded": 0}),
         "No other speeds": verifier({"scorer__speeds": ()}),
