@@ -9,7 +9,7 @@ CORPORA is a folder of corpora, each with a manifest.csv that gives roles:
                   and pool for the i-vectors
     decisions     digits, sentences, calls            verify, for talkers given to fit
     away          those four, and the folder sounds   verify, away from the training
-    held-out      sentences, pool and sounds          the same, on speech that set nothing
+    held-out      sentences, pool and sounds          the same, on held-out speech
     matched       digits, sentences, calls            the same, with matched training
     odd           sentences, and the folder sounds    one odd talker given to fit
     enrollments   those four                          which enrollments are refused

@@ -7,14 +7,10 @@ from ._gaussian import Gaussians, likeliest_gaussians, log_emissions, soft_momen
 from ._harmonics import band_changes, compare_partials, harmonics
 from ._lbg import distortions, hard_moments, lbg, lbg_by_state, nearest
 from ._lpc import all_pole_models, predictive_frames
+from ._minkowski import sixth_powers
 from ._polyphase import PHASES, Polyphase, polyphase
 from ._posteriors import SYSTEMS, solve_posteriors
-from ._products import (
-    add_multiples,
-    damped_shifts,
-    inner_products,
-    sixth_powers,
-)
+from ._products import add_multiples, inner_products
 from ._segmentation import segment
 from ._signal import (
     apply_gains,
@@ -26,7 +22,7 @@ from ._signal import (
     windowed_blocks,
 )
 from ._spectra import Fourier, filter_bank_cepstra
-from ._statistics import offset_sums
+from ._statistics import damped_shifts, offset_sums
 from ._tiles import center
 from ._viterbi import Network, Transitions, viterbi
 

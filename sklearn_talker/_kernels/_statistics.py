@@ -93,3 +93,28 @@ def _drain(
         for d in range(len(scaled)):
             scaled[d] = (plain[d] - count * means[g, d]) * scales[g, d]
     sums[:] = 0
+
+
+@kernel
+def damped_shifts(
+    statistics: np.ndarray, center: np.ndarray, divisors: np.ndarray, power: float
+) -> np.ndarray:
+    """Return each utterance's ``(sums - counts * center) / divisors`` as one row.
+
+    Every value is raised to the `power`, keeping its sign.
+    """
+    n, n_gaussians, n_features = len(statistics), *center.shape
+    out = np.empty((n, n_gaussians, n_features), np.float32)
+    for i in range(n):
+        for g in range(n_gaussians):
+            count, sums, shifts = statistics[i, g, 0], statistics[i, g, 1:], out[i, g]
+            for d in range(n_features):
+                shifts[d] = (sums[d] - count * center[g, d]) / divisors[i, g]
+        row = out[i].reshape(-1)
+        if power == 0.5:  # which vectorises
+            for k in range(len(row)):
+                row[k] = np.copysign(np.sqrt(abs(row[k])), row[k])
+        elif power != 1:
+            for k in range(len(row)):
+                row[k] = np.copysign(abs(row[k]) ** power, row[k])
+    return out.reshape(n, n_gaussians * n_features)

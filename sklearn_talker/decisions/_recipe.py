@@ -24,7 +24,8 @@ def make_recipe(
 
     Three views of the speech each get a universal background model (UBM) and
     supervectors with nuisance attribute projection (NAP), and their cosines are
-    averaged. All of that is trained for each bandwidth, on augmented speech.
+    averaged. Frames are aligned by their low cepstra, so that like sounds are compared.
+    All of that is trained for each bandwidth, on augmented speech.
 
     Parameters
     ----------

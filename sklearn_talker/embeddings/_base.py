@@ -1,6 +1,7 @@
 """What embeddings of a universal background model (UBM) share."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -83,8 +84,17 @@ class UBMEmbedding(TransformerMixin, BaseEstimator, ABC):
         """
         check_is_fitted(self)
         check_rules(self)
-        blocks = check_batch(self, X, reset=False, rows=True).blocks()
-        return np.vstack(thread_map(lambda b: self._embed(self._statistics(b)), blocks))
+        groups = self._groups(check_batch(self, X, reset=False, rows=True))
+        return np.vstack(thread_map(lambda g: self._embed(self._gather(g)), groups))
+
+    def _groups(self, batch: Batch) -> Iterator[Batch]:
+        """Yield the runs of utterances that are embedded together."""
+        return batch.blocks()
+
+    def _gather(self, batch: Batch) -> np.ndarray:
+        """Return the `_statistics` of a batch of any size."""
+        parts = thread_map(self._statistics, batch.blocks())
+        return np.concatenate(parts) if parts[1:] else parts[0]
 
     def _statistics(self, batch: Batch) -> np.ndarray:
         """Return each utterance's sums, as (n, n_mixtures, 1 + n_features).

@@ -8,9 +8,8 @@ from scipy.linalg import lapack
 from sklearn.base import ClassNamePrefixFeaturesOutMixin
 from sklearn.utils import gen_batches
 from sklearn.utils.extmath import randomized_svd
-from sklearn.utils.validation import check_is_fitted
 
-from .._core import Batch, check_batch, check_rules, integer, number, thread_map
+from .._core import Batch, integer, number
 from .._kernels import SYSTEMS, solve_posteriors
 from ._base import UBMEmbedding
 
@@ -105,28 +104,9 @@ class IVector(ClassNamePrefixFeaturesOutMixin, UBMEmbedding):
     def _n_features_out(self) -> int:
         return len(self.components_)
 
-    def transform(self, X: Any) -> np.ndarray:
-        """Extract each utterance's i-vector.
-
-        Parameters
-        ----------
-        X : list of Utterance or 2-D array, or array of shape (n, n_frames, n_features)
-            The utterances, as frames.
-
-        Returns
-        -------
-        ivectors : ndarray of float32, of shape (n, n_components)
-            One row for each utterance.
-        """
-        check_is_fitted(self)
-        check_rules(self)
-        batch = check_batch(self, X, reset=False, rows=True)
+    def _groups(self, batch: Batch) -> Iterator[Batch]:
         # A block holds too few long utterances to pay for the components' products.
-        groups = map(batch.take, gen_batches(len(batch), _GROUP))
-        return np.vstack(thread_map(lambda g: self._embed(self._gather(g)), groups))
-
-    def _gather(self, batch: Batch) -> np.ndarray:
-        return np.concatenate(thread_map(self._statistics, batch.blocks()))
+        return map(batch.take, gen_batches(len(batch), _GROUP))
 
     def _fit(self, batch: Batch, y: Any) -> None:
         statistics = self._gather(batch)

@@ -41,7 +41,7 @@ class SupervectorClassifier(RowScorer):
         The embedding to clone and train, by default ``Supervector()``.
     compact : bool, default=False
         Whether to round the talkers' supervectors to bytes. They then take a quarter of
-        the memory, and a cosine moves by under 0.001.
+        the memory, and with 128 Gaussians a cosine moves by under 0.001.
     background_talkers : list, default=None
         Labels in `y` that train the embedding and are not enrolled.
 

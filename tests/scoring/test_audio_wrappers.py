@@ -123,7 +123,11 @@ def test_fixed_weights_give_the_weighted_mean(cepstra, speech):
 
 def test_few_talkers_each_give_more_speech(data):
     inner, heard = make_pipeline(st.MFCC(), Listener(st.GMM(2))), []
-    for options in ({"seconds": 2}, {"seconds": 2, "least_seconds": 15}, {"seconds": 5}):
+    for options in (
+        {"seconds": 2},
+        {"seconds": 2, "least_seconds": 15},
+        {"seconds": 5},
+    ):
         AugmentedClassifier(inner, piece_seconds=1, **options).fit(*data)
         heard.append(len(Listener.heard[0]))
     assert heard[0] < heard[1] == heard[2]
