@@ -56,7 +56,8 @@ def trials(verifier, claimed, X, y, rng, *, identify):
 
 def errors(parts):
     true, false, _ = pooled(parts)
-    return f"{100 * false.mean():.1f} / {100 * (1 - true.mean()):.0f}"
+    refused = f"{100 * (1 - true.mean()):.0f}" if len(true) else "-"
+    return f"{100 * false.mean():.1f} / {refused}"
 
 
 def row(verifier, enrolled, claims, others=None):
@@ -134,14 +135,14 @@ def away(name, verifier, corpora, conditions):
 
 
 def held_out(pool, n_talkers=30):
-    """Make two corpora from the pool, which had no part in choosing the allowances."""
+    """Make two corpora of the pool's talkers, who had no part in any allowance."""
     talkers, counts = np.unique(pool.target, return_counts=True)
     for name, source, n_files, n_enrolled in [
         ("Speech Commands", "command_", 10, 6),
         ("Common Voice", "cv_", 3, 2),
     ]:
         able = talkers[np.char.startswith(talkers, source) & (counts == n_files)]
-        chosen = np.random.default_rng(0).permutation(able)[:n_talkers]
+        chosen = np.random.default_rng(0).permutation(able)[-n_talkers:]
         rows = np.concatenate([np.flatnonzero(pool.target == t) for t in chosen])
         role = np.where(np.arange(len(rows)) % n_files < n_enrolled, "enroll", "test")
         yield {name: Bunch(data=pool.data[rows], target=pool.target[rows], role=role)}

@@ -10,9 +10,9 @@ from ._jit import kernel
 
 @kernel
 def inner_products(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """Return ``left @ right.T``, as float32."""
-    out = np.empty((len(left), len(right)), np.float32)
-    last = len(right) - 1
+    """Return ``left @ right.T``, in the type of `left`."""
+    out = np.empty((len(left), len(right)), left.dtype)
+    last, cast = len(right) - 1, left.dtype.type
     # A few rows of the left stay in the cache while the right streams past in fours.
     for first in range(0, len(left), 16):
         for j in range(0, len(right), 4):
@@ -20,12 +20,12 @@ def inner_products(left: np.ndarray, right: np.ndarray) -> np.ndarray:
             a, b, c, d = right[js[0]], right[js[1]], right[js[2]], right[js[3]]
             for i in range(first, min(first + 16, len(left))):
                 row = left[i]
-                s = t = u = v = np.float32(0)
+                s = t = u = v = cast(0)
                 for k in range(len(row)):
-                    s += row[k] * np.float32(a[k])
-                    t += row[k] * np.float32(b[k])
-                    u += row[k] * np.float32(c[k])
-                    v += row[k] * np.float32(d[k])
+                    s += row[k] * cast(a[k])
+                    t += row[k] * cast(b[k])
+                    u += row[k] * cast(c[k])
+                    v += row[k] * cast(d[k])
                 out[i, js[3]], out[i, js[2]], out[i, js[1]], out[i, j] = v, u, t, s
     return out
 

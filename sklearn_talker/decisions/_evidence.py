@@ -13,7 +13,7 @@ from .._core import Utterance
 from ..features import TELEPHONE, WIDE, band_of, seconds_of
 from ..scoring import cohort_moments
 from ._neighbours import Neighbours
-from ._surroundings import is_damaged
+from ._surroundings import is_damaged, swing
 from ._voices import Voices
 
 #: The evidence that 1% of strangers reach.
@@ -29,8 +29,13 @@ _LEAST_CLARITY = 0.8  # that of 7 s in supervectors
 _LEAST_BAR = 0.175
 _PER_SELF_SCORE = 0.56
 _PER_FOREIGNNESS = 0.05  # what the training lacks, all voices from one place share
-_IF_TELEPHONE = 0.1
+_IF_TELEPHONE = 0.14
 _IF_NARROW = 0.24  # music adds bass to a call, and is then all there is of it
+
+# A voice needs time to show in a claim, but a sound behind it shows at once. So a short
+# claim counts as longer in the worst case, if the talker's levels swing little.
+_LEAST_CLARITY_BY_SWING = (22.0, 24.0), (0.62, 0.37)
+_LEAST_CLARITY_IF_NARROW = 0.7  # a call's long pauses may be full of music
 
 _SHRILLNESS = 0.14, 0.24  # of ordinary speech at most, and of damaged speech
 
@@ -155,7 +160,9 @@ def _worst_bar(claims: Claims, talkers: Voices, prior: Prior) -> np.ndarray:
         + if_narrow[:, None] * talkers.is_narrow
     )
     bar = np.minimum(bar, np.where(talkers.self_score > 0, own_bar, np.inf))
-    return bar * prior.clarity(claims.seconds)[:, None]
+    least = np.interp(swing(talkers.traits), *_LEAST_CLARITY_BY_SWING)
+    least = np.where(talkers.is_narrow, _LEAST_CLARITY_IF_NARROW, least)
+    return bar * np.maximum(prior.clarity(claims.seconds)[:, None], least)
 
 
 def _clear(scores: np.ndarray, talkers: Voices, prior: Prior) -> np.ndarray:

@@ -32,7 +32,7 @@ from ._words import WordChecker, choose_vocabulary, phone_model
 _PROMPT_WIDTH = 39
 _MAX_GAUSSIANS = 128
 _FRAME_RATE = 100
-_FAR = 100  # in the spreads of the surroundings' traits
+_FAR = -100  # in the spreads of the surroundings' traits, on their noisy side
 
 #: Measured with these features, over four corpora with and without shared sounds,
 #: rooms and clipping. The worst was noise behind prompted digits.

@@ -53,6 +53,11 @@ def is_damaged(traits: np.ndarray) -> np.ndarray:
     return (peaks < _CLIPPED_PEAKS) | (high_pitch > _SHRILL_SHARE)
 
 
+def swing(traits: np.ndarray) -> np.ndarray:
+    """Return how much each row's levels vary, which any sound behind it lessens."""
+    return traits[:, : len(_BAND_STARTS)].mean(axis=1)
+
+
 def distance(gaps: np.ndarray) -> np.ndarray:
     """Sum up differences in traits, of which one large one means another place."""
     return sixth_powers(gaps.astype(float), np.zeros((1, N_TRAITS)))[:, 0] ** (1 / 6)

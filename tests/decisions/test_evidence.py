@@ -18,6 +18,8 @@ def evidence(
     *,
     others="trained",
     band=WIDE,
+    seconds=4,
+    swing=25,
     prior=PRIOR,
     oddness=0,
     is_network=False,
@@ -26,13 +28,13 @@ def evidence(
     """Weigh a score of 0.3 as a newcomer, who is like the others but for `talker`."""
     voices = Voices.blank([None] * (1 + n_others), is_trained=others == "trained")
     voices.seconds[:], voices.self_score[:], voices.traits[:, -2] = 30, 0.3, 25
-    voices.traits[0, 0] = oddness
+    voices.traits[:, :7], voices.traits[0, 20] = swing, oddness
     for name, value in ({"is_trained": False} | talker).items():
         getattr(voices, name)[0] = value
     scores = np.array([[0.3, *np.linspace(-0.05, 0.05, n_others)]])
     backend = {"network" if is_network else "trained": Backend(None, prior)}
     state = State(voices, **backend, n_training_talkers=20)
-    claims = CLAIM._replace(bands=np.array([band]))
+    claims = Claims(np.array([seconds]), np.array([band]))
     weighed = state.evidence([scores[:, :1]], [scores], claims, voices.take([0]))
     return weighed._make(column.item() for column in weighed)
 
@@ -59,6 +61,16 @@ def test_each_sign_of_a_telling_place_raises_a_lone_talkers_bar(warning):
 @pytest.mark.parametrize("warning", [{"band": NARROW}, {"shrillness": 0.3}])
 def test_damaged_speech_meets_the_higher_worst_case(warning):
     assert evidence(self_score=0, **warning).safe < evidence(self_score=0).safe - 1
+
+
+@pytest.mark.parametrize("warning", [{"swing": 20}, {"narrow_seconds": 30}])
+def test_a_short_claim_lowers_the_bar_only_for_a_clean_wide_band_talker(warning):
+    def gain(**talker):
+        return (
+            evidence(seconds=0.5, **talker).safe - evidence(seconds=1.5, **talker).safe
+        )
+
+    assert gain() > 3 and gain(**warning) == pytest.approx(0)
 
 
 @pytest.mark.parametrize("others", ["trained", "later"])

@@ -114,6 +114,20 @@ def test_strangers_who_share_a_sound_stay_out(
     assert np.mean(accepted) <= 0.02
 
 
+@pytest.mark.parametrize("name", ["fireplace", "summer-night"])
+def test_strangers_single_words_stay_out_in_a_shared_sound(digits, shared, rng, name):
+    behind, accepted = sound(shared, name), []
+    is_new = ~np.isin(digits.target, digits.verifier.classes_)
+    rows = np.flatnonzero(is_new & (digits.role == "test"))[::7]
+    claims = np.array(mixed(digits.data[rows], behind, rng))
+    for talker in np.unique(digits.target[rows])[:5]:
+        own = digits.data[(digits.target == talker) & (digits.role == "enroll")]
+        verifier = copy(digits.verifier).enroll(mixed(own[:10], behind, rng), talker)
+        scores = verifier.score_samples(claims[digits.target[rows] != talker])
+        accepted.append(scores[:, verifier.classes_ == talker] >= verifier.threshold_)
+    assert np.concatenate(accepted).mean() <= 0.02
+
+
 def test_music_alone_is_never_the_talker_who_enrolled_over_it(
     digits, newcomers, shared, rng, monkeypatch
 ):

@@ -59,6 +59,11 @@ def test_damped_shifts_match_their_definition(rng, power):
     assert_allclose(found, expected, atol=1e-4)
 
 
+def test_inner_products_keep_double_precision(rng):
+    left, right = rng.normal(size=(2, 5, 9))
+    assert_allclose(inner_products(left, right), left @ right.T, rtol=1e-12)
+
+
 def test_sixth_powers_match_scipy(rng):
     first, second = rng.normal(size=(5, 35)), rng.normal(size=(3, 35))
     expected = cdist(first, second, "minkowski", p=6) ** 6
