@@ -134,7 +134,7 @@ def away(name, verifier, corpora, conditions):
     )
 
 
-def held_out(pool, n_talkers=30):
+def held_out(pool, n_talkers=24):
     """Make two corpora of the pool's talkers, who had no part in any allowance."""
     talkers, counts = np.unique(pool.target, return_counts=True)
     for name, source, n_files, n_enrolled in [

@@ -18,7 +18,7 @@ _CANDIDATES = 4  # with the best raw scores, of whom `identify` may name one
 # The powers of the number of talkers by which `identify` raises the odds. In a crowd,
 # somebody resembles a stranger more often than chance would have. The doubt about a
 # training talker is that their place is odd, and a stranger is in only one such place.
-_CROWD, _CROWD_IF_DOUBTED, _CROWD_IF_ODD = 1.05, 1.2, 0.4
+_CROWD, _CROWD_IF_DOUBTED, _CROWD_IF_ODD = 1.15, 1.2, 0.4
 
 _SHARE = 64  # recordings that one thread takes at a time
 

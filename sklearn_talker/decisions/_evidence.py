@@ -23,7 +23,7 @@ _PER_DEVIATION = np.pi / np.sqrt(3)  # of the logistic distribution
 _RANK = 6  # of the reference: below a talker's aliases, above voices from elsewhere
 _MOST_NEIGHBOURS = 60  # counted, so that a crowd of doubtful ones cannot lower the bar
 _PRIOR_VOICES = 5  # for which the usual spread counts
-_LEAST_CLARITY = 0.8  # that of 7 s in supervectors
+_LEAST_CLARITY = 0.87  # that of 12 s in supervectors
 
 # The plane over every corpus and condition, of what strangers reach with supervectors.
 _LEAST_BAR = 0.175
@@ -34,7 +34,7 @@ _IF_NARROW = 0.24  # music adds bass to a call, and is then all there is of it
 
 # A voice needs time to show in a claim, but a sound behind it shows at once. So a short
 # claim counts as longer in the worst case, if the talker's levels swing little.
-_LEAST_CLARITY_BY_SWING = (22.0, 24.0), (0.62, 0.37)
+_LEAST_CLARITY_BY_SWING = (22.0, 23.7), (0.62, 0.37)
 _LEAST_CLARITY_IF_NARROW = 0.7  # a call's long pauses may be full of music
 
 _SHRILLNESS = 0.14, 0.24  # of ordinary speech at most, and of damaged speech

@@ -139,11 +139,12 @@ def keep_speech(utterance: Utterance, threshold: float, margin: float) -> Uttera
         is_loud = np.convolve(is_loud, np.ones(2 * reach + 1))[reach:-reach] > 0
     if not is_loud.all():
         # The last block takes in the samples that are left over.
-        end = len(levels) * length
+        end, rows = len(levels) * length, np.flatnonzero(is_loud)
         blocks, rest = samples[:end].reshape(-1, length), samples[end:]
-        samples = blocks[is_loud].ravel()
-        if is_loud[-1]:
-            samples = np.concatenate([samples, rest])
+        size, n_rest = len(rows) * length, len(rest) * is_loud[-1]
+        samples = np.empty(size + n_rest, samples.dtype)
+        blocks.take(rows, 0, samples[:size].reshape(-1, length), "clip")  # unbuffered
+        samples[size:] = rest[:n_rest]
     return utterance.with_data(samples)
 
 
