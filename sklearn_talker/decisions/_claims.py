@@ -15,7 +15,7 @@ Columns = dict[str, np.ndarray]
 
 _CANDIDATES = 4  # with the best raw scores, of whom `identify` may name one
 
-# The powers of the number of talkers by which `identify` raises the odds. In a crowd,
+# The powers of the number of talkers by which `identify` lowers the rate. In a crowd,
 # somebody resembles a stranger more often than chance would have. The doubt about a
 # training talker is that their place is odd, and a stranger is in only one such place.
 _CROWD, _CROWD_IF_DOUBTED, _CROWD_IF_ODD = 1.15, 1.2, 0.4
@@ -89,10 +89,13 @@ def identify(state: State, block: list[Recording], rate: float) -> np.ndarray:
     claim, columns = np.arange(len(block)), columns.reshape(best.shape)
     # Doubt about the likeliest talker must not hand their claim to the next.
     chosen = columns[claim, evidence.ranking[claim[:, None], columns].argmax(axis=1)]
-    safe, local, _ = (e[claim, chosen] - least_evidence(rate) for e in evidence)
-    crowd, is_trained = np.log(len(enrolled)), state.voices.is_trained[rows[chosen]]
-    is_high = safe >= crowd * np.where(is_trained, _CROWD_IF_ODD, _CROWD_IF_DOUBTED)
-    is_high &= local >= crowd * _CROWD
+    safe, local, _ = (e[claim, chosen] for e in evidence)
+    usual, if_doubted, if_odd = (
+        least_evidence(rate / len(enrolled) ** power)
+        for power in (_CROWD, _CROWD_IF_DOUBTED, _CROWD_IF_ODD)
+    )
+    is_trained = state.voices.is_trained[rows[chosen]]
+    is_high = (safe >= np.where(is_trained, if_odd, if_doubted)) & (local >= usual)
     return np.where(_reasons(state, block, is_high) == "accepted", rows[chosen], -1)
 
 
