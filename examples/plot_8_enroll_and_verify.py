@@ -41,13 +41,14 @@ print("Enrolled:", verifier.classes_)
 
 # %%
 # A fourth person enrolls later, with no need for the training audio. The last two
-# talkers remain strangers, whom the verifier has never heard.
+# talkers remain strangers, whom the verifier has never heard. A lone newcomer with
+# narrow-band speech gets the strictest threshold, so the claims last five seconds.
 claimed = talkers[3]
 verifier.enroll(phrases[names == claimed], claimed)
 print("Enrolled:", verifier.classes_)
 
-rows = np.random.default_rng(0).permutation(np.flatnonzero(~train))[:720]
-claims, speakers = join_utterances(X[rows], y[rows], 4)
+rows = np.random.default_rng(0).permutation(np.flatnonzero(~train))[:1500]
+claims, speakers = join_utterances(X[rows], y[rows], 12)
 
 # %%
 # Everyone claims to be the newcomer. ``identify`` needs no claim, and is stricter,
@@ -77,6 +78,6 @@ ax.plot(x[~accepted], scores[~accepted], "x", markersize=4, label="Rejected")
 ax.axhline(verifier.threshold_, color="black", linestyle="--", label="Threshold")
 ax.set_xticks(range(len(talkers)), talkers)
 ax.set(xlabel="Who spoke", ylabel="Log-likelihood ratio")
-ax.set_title(f"Claims to be {claimed}, of four FSDD digits each")
+ax.set_title(f"Claims to be {claimed}, of twelve FSDD digits each")
 ax.legend()
 plt.show()

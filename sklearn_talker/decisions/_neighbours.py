@@ -16,6 +16,7 @@ MAX_CANDIDATES = 256
 
 _USUAL_DISTANCE = 2.0
 _MOST_VARIETY = 2.5
+_FEW_TALKERS = 15
 _REACH = 7  # beyond which a voice is from somewhere else
 _SAME_VOICE = 1.3  # within which two are one person's recordings, and count once
 
@@ -59,9 +60,15 @@ def neighbours_of(talkers: Voices, voices: Voices) -> Neighbours:
     def doubted(distances: np.ndarray, ramps: tuple[Ramp, Ramp]) -> np.ndarray:
         return _ramp(distances, *ramps[0]) + _ramp(talkers.kinship, *ramps[1])
 
+    # Scores are centred on the training, so a few talkers all seem unlike each other.
+    is_one_of_few = talkers.is_trained & (voices.is_trained.sum() < _FEW_TALKERS)
     of_trained = np.select(
-        [talkers.self_score <= 0, talkers.is_trained],
-        [doubted(relative, _IF_NO_SELF_SCORE), doubted(relative, _IF_TRAINED)],
+        [is_one_of_few, talkers.self_score <= 0, talkers.is_trained],
+        [
+            _ramp(relative, *_IF_NO_SELF_SCORE[0]),
+            doubted(relative, _IF_NO_SELF_SCORE),
+            doubted(relative, _IF_TRAINED),
+        ],
         doubted(gaps, _IF_NEWCOMER),
     )
     trained &= (of_trained < 1)[:, None]

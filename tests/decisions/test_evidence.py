@@ -89,6 +89,12 @@ def test_a_talker_of_the_training_is_doubted_only_for_a_reason(warning):
     assert doubt(evidence(20, is_trained=True, **warning)) > 0.2
 
 
+def test_one_of_few_training_talkers_is_judged_by_surroundings_alone():
+    assert doubt(evidence(8, is_trained=True, kinship=0)) == 0
+    few, many = (evidence(n, is_trained=True, oddness=2.5) for n in (8, 20))
+    assert doubt(few) > doubt(many) + 0.2
+
+
 def test_even_a_typical_newcomer_is_doubted_a_little():
     assert 0.05 < doubt(evidence(20)) < 0.2
     assert doubt(evidence(20, is_network=True)) > 0.25
