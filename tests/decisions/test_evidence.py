@@ -5,6 +5,7 @@ import pytest
 
 from sklearn_talker.decisions._backend import Backend
 from sklearn_talker.decisions._evidence import Claims, Prior
+from sklearn_talker.decisions._neighbours import neighbours_of
 from sklearn_talker.decisions._state import State
 from sklearn_talker.decisions._voices import Voices
 from sklearn_talker.features import NARROW, TELEPHONE, WIDE
@@ -93,6 +94,16 @@ def test_one_of_few_training_talkers_is_judged_by_surroundings_alone():
     assert doubt(evidence(8, is_trained=True, kinship=0)) == 0
     few, many = (evidence(n, is_trained=True, oddness=2.5) for n in (8, 20))
     assert doubt(few) > doubt(many) + 0.2
+
+
+def test_a_few_odd_training_talkers_do_not_excuse_another():
+    def doubted(scatter):
+        voices = Voices.blank([None] * 21, is_trained=True)
+        voices.self_score[:], voices.traits[0, 0] = 0.3, 3
+        voices.traits[1:, 1] = scatter * np.resize([-1, 1], 20)
+        return neighbours_of(voices.take([0]), voices).doubt.item()
+
+    assert doubted(2.15) == pytest.approx(doubted(1)) and doubted(3) < 0.2 < doubted(1)
 
 
 def test_even_a_typical_newcomer_is_doubted_a_little():
