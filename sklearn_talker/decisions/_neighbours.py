@@ -16,7 +16,8 @@ MAX_CANDIDATES = 256
 
 _USUAL_DISTANCE = 2.0
 _MOST_VARIETY = 2.5
-_ODD_VARIETY = 0.15  # which a few odd talkers add, and must not hide behind
+# A few odd talkers add a little variety, and must not hide behind it.
+_PAST_THE_ODD = (1.15, 1.5, _MOST_VARIETY), (1, 1.5, _MOST_VARIETY)
 _FEW_TALKERS = 15
 _REACH = 7  # beyond which a voice is from somewhere else
 _SAME_VOICE = 1.3  # within which two are one person's recordings, and count once
@@ -24,7 +25,7 @@ _SAME_VOICE = 1.3  # within which two are one person's recordings, and count onc
 # Each pair runs from no doubt to full doubt, and a talker's doubts add up. The first
 # three give the distance from the training's surroundings, and then the kinship.
 _IF_NEWCOMER = (2.0, 6.0), (1.0, 0.3)
-_IF_TRAINED = (2.1, 4.1), (0.8, -0.3)  # the scorer has learned to discount their place
+_IF_TRAINED = (1.9, 4.3), (0.8, -0.3)  # the scorer has learned to discount their place
 _IF_NO_SELF_SCORE = (1.4, 3.5), (1.0, 0.6)  # which leaves fewer signs of a place
 _FROM_LATER_VOICES = 1.9, 4.1
 _KINSHIP_DEFICIT = 0.0, 0.38  # under the neighbours' mean
@@ -68,7 +69,7 @@ def neighbours_of(talkers: Voices, voices: Voices) -> Neighbours:
         [
             _ramp(gaps / variety, *_IF_NO_SELF_SCORE[0]),
             doubted(gaps / variety, _IF_NO_SELF_SCORE),
-            doubted(gaps / max(variety - _ODD_VARIETY, 1), _IF_TRAINED),
+            doubted(gaps / np.interp(variety, *_PAST_THE_ODD), _IF_TRAINED),
         ],
         doubted(gaps, _IF_NEWCOMER),
     )
