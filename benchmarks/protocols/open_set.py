@@ -90,6 +90,7 @@ def ablations():
         ).fit(X, y)
 
     return {
+        "Whole": verifier({}),
         "No local voices": lambda X, y, others: st.make_recipe(
             background_talkers=others
         ).fit(X, y),
