@@ -98,7 +98,7 @@ def _chunks(pairs: np.ndarray, limit: int) -> Iterator[np.ndarray]:
 def _weigh(state: State, places: list[Place], pairs: np.ndarray) -> Pairs:
     blocks = list(gen_batches(len(places), _BLOCK))
     heard = thread_map(lambda block: _hear(state, places[block]), blocks)
-    guests = Voices(*map(np.concatenate, zip(*(h.voices for h in heard), strict=True)))
+    guests = Voices.blank([]).joined(*(own.voices for own in heard))
     guests = guests._replace(ids=state.voices.next_id + np.arange(len(places)))
     scorers = [final_scorer(backend.scorer) for backend in state.backends]
     for block, own in zip(blocks, heard, strict=True):

@@ -66,11 +66,11 @@ class Voices(NamedTuple):
         first_id: int = 0,
         *,
         is_trained: bool = False,
-    ) -> Self:
+    ) -> "Voices":
         """Return a nameless voice for the speech of each of some talkers."""
         blank = cls.blank([None], is_trained=is_trained)
         heard = thread_map(partial(blank.hearing, 0), talkers)
-        voices = cls(*map(np.concatenate, zip(*heard, strict=True)))
+        voices = cls.blank([]).joined(*heard)
         return voices._replace(ids=first_id + np.arange(len(heard)))
 
     @property
@@ -115,9 +115,9 @@ class Voices(NamedTuple):
         """Return the voices, with one no longer counted among the training talkers."""
         return self._replace(is_trained=self.is_trained & (self.ids != self.ids[row]))
 
-    def joined(self, later: "Voices") -> "Voices":
+    def joined(self, *later: "Voices") -> "Voices":
         """Return these voices and then those, whose ids must be higher."""
-        return Voices(*map(np.concatenate, zip(self, later, strict=True)))
+        return Voices(*map(np.concatenate, zip(self, *later, strict=True)))
 
     def hearing(
         self, row: int, speech: Sequence[Utterance], kinship: float = 1
