@@ -111,12 +111,13 @@ def report_speech(root, more_music):
         paths = [p for p in sorted(more_music.rglob("*")) if p.suffix in AUDIO_SUFFIXES]
         groups["other music"] = [load_audio(path) for path in paths]
     lengths = [1, 2, 5, 30]
-    print("\nSound accepted", *(f"{seconds:6} s" for seconds in lengths))
+    print("\nSound accepted", *(f"{seconds:6} s" for seconds in lengths), "1 s, bump")
     for name, group in groups.items():
         rates = [
             1 - refused(piece(sound, seconds) for sound in group * 50)
             for seconds in lengths
         ]
+        rates.append(1 - refused(with_bump(piece(sound, 1)) for sound in group * 50))
         print(f"{name:14}", *(f"{rate:8.1%}" for rate in rates), flush=True)
 
 

@@ -18,6 +18,7 @@ def conditions(sounds):
             ("music-trumpet", 15),
             ("storm", 10),
             ("fireplace", 10),
+            ("summer-night", 20),
         ]
         for path in sounds.glob(f"{name}.*")
     }

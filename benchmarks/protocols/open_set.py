@@ -101,9 +101,13 @@ def ablations():
         "No NAP": verifier(everywhere("__n_directions", 0)),
         "No degraded copies": verifier({"scorer__n_degraded": 0}),
         "No other speeds": verifier({"scorer__speeds": ()}),
-        "No mel": verifier({f"{views}weights": [0, 1, 1]}),
-        "No LPC": verifier({f"{views}weights": [1, 0, 1]}),
-        "No harmonics": verifier({f"{views}weights": [1, 1, 0]}),
+        "No mel": verifier({f"{views}mel": "drop"}),
+        "No LPC": verifier({f"{views}lpc": "drop"}),
+        "No harmonics": verifier({f"{views}harmonics": "drop"}),
+        "Harmonics on calls too": verifier(
+            {"scorer__estimator__telephone_params": None}
+        ),
+        "Other sounds not cut": verifier({"detector__voice_share": 0}),
     }
 
 

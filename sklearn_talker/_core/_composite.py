@@ -4,12 +4,13 @@ from typing import Any, Self
 
 from sklearn.base import BaseEstimator
 
-from ._estimator import Rule, having
+from ._estimator import Rule, having, one_of
+
+_ANY_PART = having("get_params") | one_of("drop")
 
 
-def named_parts(*methods: str) -> Rule:
+def named_parts(part: Rule) -> Rule:
     """Allow a list of (name, estimator) pairs whose names can prefix parameters."""
-    part = having(*methods)
     return Rule(
         f"a list of pairs, each a distinct name without '__' and {part.description}",
         lambda pairs: (
@@ -31,14 +32,15 @@ class Composite(BaseEstimator):
 
     def _named(self) -> dict[str, Any]:
         pairs = getattr(self, self._parts)
-        return dict(pairs) if named_parts("get_params").allows(pairs) else {}
+        return dict(pairs) if named_parts(_ANY_PART).allows(pairs) else {}
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """Get the parameters, and if `deep` those of each named part."""
         params = super().get_params(deep=deep)
         for name, part in self._named().items() if deep else ():
             params[name] = part
-            params |= {f"{name}__{k}": v for k, v in part.get_params().items()}
+            inner = {} if part == "drop" else part.get_params()
+            params |= {f"{name}__{k}": v for k, v in inner.items()}
         return params
 
     def set_params(self, **params: Any) -> Self:

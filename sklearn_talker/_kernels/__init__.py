@@ -1,6 +1,7 @@
 """Numeric kernels: plain arrays in and out, no estimators and no input checks."""
 
 from ._autoregressive import mixture_emissions
+from ._dilated import CHANNELS, dilated_layers
 from ._forward_backward import forward_backward
 from ._framing import Framing
 from ._gaussian import Gaussians, likeliest_gaussians, log_emissions, soft_moments
@@ -27,6 +28,7 @@ from ._tiles import center
 from ._viterbi import Network, Transitions, viterbi
 
 __all__ = [
+    "CHANNELS",
     "PHASES",
     "SYSTEMS",
     "Fourier",
@@ -44,6 +46,7 @@ __all__ = [
     "center",
     "compare_partials",
     "damped_shifts",
+    "dilated_layers",
     "distortions",
     "filter_bank_cepstra",
     "forward_backward",

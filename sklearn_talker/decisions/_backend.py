@@ -17,7 +17,7 @@ from ..scoring import (
 )
 from ._evidence import Claims, Prior, as_if_wide
 from ._recordings import PIECE_SECONDS, Recording, audio_of, speech_of
-from ._voices import UNKNOWN_KINSHIP, Voices
+from ._voices import Voices
 
 _KINSHIP_SECONDS = 24
 _KIN = 0.2  # the share of the training talkers whom a voice resembles most
@@ -101,8 +101,6 @@ class Backend(NamedTuple):
 
     def kinship(self, likeness: Any) -> Any:
         """Return a `likeness` as a share of the usual one, and at most 1."""
-        if not self.usual_likeness:
-            return UNKNOWN_KINSHIP
         return np.minimum(likeness / self.usual_likeness, 1)
 
 

@@ -9,10 +9,9 @@ import numpy as np
 from .._core import Utterance, thread_map
 from ..features import evenly, excerpt, is_speech, seconds_of
 from ._backend import Backend
-from ._evidence import Claims
 from ._recordings import Recording, Recordings, audio_of, speech_of
 from ._state import State
-from ._voices import UNKNOWN_KINSHIP, is_narrow
+from ._voices import is_narrow
 
 #: One word is less, and too little to recognise anyone by.
 MIN_SECONDS = 1.2
@@ -93,29 +92,20 @@ def with_voice(
 
 
 def with_self_scores(state: State, talkers: Mapping[int, Sequence[Recording]]) -> State:
-    """Return the state once the training talkers in those rows are measured.
-
-    Each is compared with themself and, for their kinship, with the other talkers.
-    """
+    """Return the state once the training talkers in those rows are measured."""
     if not _uses_self_scores(state):
         return state
-    backend, voices = state.backends[0], state.voices
+    backend = state.backends[0].emptied()
 
-    def measure(row: int) -> tuple[np.ndarray, float]:
+    def measure(row: int) -> np.ndarray:
         speech = [piece.speech for piece in _sample(list(_pieces(talkers[row])))]
         if not speech:
-            return np.empty((0, 0)), UNKNOWN_KINSHIP
-        among, with_voices = backend.compare(speech)
-        others = voices.training_without(row)
-        likeness = backend.likeness(with_voices, Claims.of(speech), others, pool=True)
-        return _cleared(backend, speech, among), backend.kinship(likeness.item())
+            return np.empty((0, 0))
+        return _cleared(backend, speech, backend.compare(speech)[0])
 
-    kinships = voices.kinship.copy()
-    for row, (among, kinship) in zip(
-        talkers, thread_map(measure, talkers), strict=True
-    ):
-        state, kinships[row] = _with_self_score(state, row, among), kinship
-    return state._replace(voices=state.voices._replace(kinship=kinships))
+    for row, among in zip(talkers, thread_map(measure, talkers), strict=True):
+        state = _with_self_score(state, row, among)
+    return state
 
 
 def _uses_self_scores(state: State) -> bool:

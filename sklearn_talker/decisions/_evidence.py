@@ -13,7 +13,7 @@ from .._core import Utterance
 from ..features import TELEPHONE, WIDE, band_of, seconds_of
 from ..scoring import cohort_moments
 from ._neighbours import Neighbours
-from ._surroundings import is_damaged, swing
+from ._surroundings import is_damaged
 from ._voices import Voices
 
 #: The evidence that 1% of strangers reach.
@@ -23,21 +23,20 @@ _PER_DEVIATION = np.pi / np.sqrt(3)  # of the logistic distribution
 _RANK = 6  # of the reference: below a talker's aliases, above voices from elsewhere
 _MOST_NEIGHBOURS = 60  # counted, so that a crowd of doubtful ones cannot lower the bar
 _PRIOR_VOICES = 5  # for which the usual spread counts
-_LEAST_CLARITY = 0.87  # that of 12 s in supervectors
+_LEAST_CLARITY = 0.7  # that of 4 s in supervectors
+_TAIL = 1.4  # a claim's best scores lie further out, since its own sex is only half
 
 # The plane over every corpus and condition, of what strangers reach with supervectors.
-_LEAST_BAR = 0.175
-_PER_SELF_SCORE = 0.56
-_PER_FOREIGNNESS = 0.05  # what the training lacks, all voices from one place share
-_IF_TELEPHONE = 0.14
-_IF_NARROW = 0.24  # music adds bass to a call, and is then all there is of it
+_LEAST_BAR = 0.15
+_PER_SELF_SCORE = 0.35
+_PER_REMOTENESS = 0.029  # what the training lacks, all voices from one place share
 
-# A voice needs time to show in a claim, but a sound behind it shows at once. So a short
-# claim counts as longer in the worst case, if the talker's levels swing little.
-_LEAST_CLARITY_BY_SWING = (22.0, 23.7), (0.62, 0.37)
-_LEAST_CLARITY_IF_NARROW = 0.7  # a call's long pauses may be full of music
+# A voice needs time to show in a claim, but a sound behind it shows at once. So in the
+# worst case, a short claim counts as having this clarity.
+_CLARITY_IF_TRAINED, _CLARITY_IF_NEWCOMER, _PER_MURK = 0.3, 0.445, 0.42
 
 _SHRILLNESS = 0.14, 0.24  # of ordinary speech at most, and of damaged speech
+_DAMAGE_IF_NARROW = 0.65
 
 _LEAST_SHARE = 0.55  # of the usual spread, in a claim whose words outweigh its voice
 
@@ -47,7 +46,7 @@ class Prior(NamedTuple):
 
     spread: float  # over the voices of one place
     worst: float  # the score that 1% reach in the worst surroundings
-    worst_if_damaged: float  # the same in narrow-band, clipped or shrill speech
+    worst_if_damaged: float  # the same in clipped or shrill speech
     half_seconds: float  # of speech, whose noise is as strong as its voice
     newcomer: float = 0.0  # how much more alike two voices score if neither trained it
     telephone: float = 1.0  # the share of a wide-band score that a phone line leaves
@@ -84,10 +83,15 @@ def as_if_wide(
 
 
 def worst_case_evidence(
-    scores: np.ndarray, claims: Claims, talkers: Voices, prior: Prior
+    scores: np.ndarray,
+    claims: Claims,
+    talkers: Voices,
+    remoteness: np.ndarray,
+    prior: Prior,
 ) -> np.ndarray:
     """Judge (n_claims, n_talkers) scores as if the surroundings helped all they can."""
-    margin = _clear(scores, talkers, prior) - _worst_bar(claims, talkers, prior)
+    bar = _worst_bar(claims, talkers, remoteness, prior)
+    margin = _clear(scores, talkers, prior) - bar
     return ONE_PERCENT + _PER_DEVIATION * margin / _usual_spread(claims, prior)
 
 
@@ -105,7 +109,7 @@ def local_evidence(
     This is an adaptive T-norm. It takes its level from the best scores of all voices,
     so that one from elsewhere, which scores low, cannot pull the level down.
     """
-    others = _without_aliases(all_scores, claims, voices, prior)
+    others = all_scores / prior.clarity(voices.seconds)
     weights = neighbours.trained + neighbours.later
     counts = np.maximum(weights.sum(axis=1), 1)
     n = np.minimum(counts, _MOST_NEIGHBOURS)
@@ -130,7 +134,7 @@ def local_evidence(
     )
     scale = np.sqrt(squares / (counts - 1 + _PRIOR_VOICES)) / _PER_DEVIATION
 
-    level = reference - scale * np.log((n + 1 - rank) / rank)
+    level = reference - _TAIL * scale * np.log((n + 1 - rank) / rank)
     # What the training lacks, newcomers share, and only other newcomers can show it.
     clarity = prior.clarity(claims.seconds)[:, None]
     shown = 1 + 2 * neighbours.later.sum(axis=1)
@@ -144,44 +148,25 @@ def local_evidence(
     return margin / scale / np.sqrt(1 + 1 / n)
 
 
-def _worst_bar(claims: Claims, talkers: Voices, prior: Prior) -> np.ndarray:
-    is_hard = talkers.is_narrow | is_damaged(talkers.traits)
-    is_hard = is_hard | (claims.bands != WIDE)[:, None]
-    usual = np.interp(
-        talkers.shrillness, _SHRILLNESS, [prior.worst, prior.worst_if_damaged]
-    )
-    bar = np.where(is_hard, prior.worst_if_damaged, usual)
+def _worst_bar(
+    claims: Claims, talkers: Voices, remoteness: np.ndarray, prior: Prior
+) -> np.ndarray:
+    damage = np.interp(talkers.shrillness, _SHRILLNESS, [0, 1])
+    damage = np.maximum(damage, is_damaged(talkers.traits))
+    is_narrow = talkers.is_narrow | (claims.bands != WIDE)[:, None]
+    damage = np.maximum(damage, _DAMAGE_IF_NARROW * is_narrow)
+    bar = prior.worst + damage * (prior.worst_if_damaged - prior.worst)
     # A place that raises strangers' scores raises the talker's own with it.
-    if_narrow = np.where(claims.bands == TELEPHONE, _IF_TELEPHONE, _IF_NARROW)
-    own_bar = (
-        _LEAST_BAR
-        + _PER_SELF_SCORE * talkers.self_score
-        + _PER_FOREIGNNESS * (1 - talkers.kinship)
-        + if_narrow[:, None] * talkers.is_narrow
-    )
-    bar = np.minimum(bar, np.where(talkers.self_score > 0, own_bar, np.inf))
-    least = np.interp(swing(talkers.traits), *_LEAST_CLARITY_BY_SWING)
-    least = np.where(talkers.is_narrow, _LEAST_CLARITY_IF_NARROW, least)
+    own = _PER_SELF_SCORE * talkers.self_score + _PER_REMOTENESS * remoteness
+    bar = np.minimum(bar, np.where(talkers.self_score > 0, _LEAST_BAR + own, np.inf))
+    least = np.where(talkers.is_trained, _CLARITY_IF_TRAINED, _CLARITY_IF_NEWCOMER)
+    least += _PER_MURK * talkers.murk
     return bar * np.maximum(prior.clarity(claims.seconds)[:, None], least)
 
 
 def _clear(scores: np.ndarray, talkers: Voices, prior: Prior) -> np.ndarray:
     """Scale scores up as ample enrollment would, short of magnifying noise."""
     return scores / np.maximum(prior.clarity(talkers.seconds), _LEAST_CLARITY)
-
-
-def _without_aliases(
-    scores: np.ndarray, claims: Claims, voices: Voices, prior: Prior
-) -> np.ndarray:
-    """Give a stranger's score to the one or two voices that are clearly the claim's."""
-    cleared, bar = (
-        scores / prior.clarity(voices.seconds),
-        _worst_bar(claims, voices, prior),
-    )
-    is_own = _clear(scores, voices, prior) > bar
-    is_own &= is_own.sum(axis=1, keepdims=True) <= 2
-    level = bar - ONE_PERCENT / _PER_DEVIATION * _usual_spread(claims, prior)
-    return np.where(is_own, level, cleared)
 
 
 def _usual_spread(claims: Claims, prior: Prior) -> np.ndarray:

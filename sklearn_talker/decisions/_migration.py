@@ -33,6 +33,7 @@ _PROMPT_WIDTH = 39
 _MAX_GAUSSIANS = 128
 _FRAME_RATE = 100
 _FAR = -100  # in the spreads of the surroundings' traits, on their noisy side
+_MURK = 0.4  # as with loud music
 
 #: Measured with these features, over four corpora with and without shared sounds,
 #: rooms and clipping. The worst was noise behind prompted digits.
@@ -66,7 +67,8 @@ def from_version_1(
     switch.estimators_ = [fusion for fusion, _ in bands]
     switch.seconds_ = np.column_stack([seconds for _, seconds in bands])
     switch.rates_, switch.classes_ = rates, ids
-    detector = SpeechDetector(45, margin=0).fit([_silence(rates[0])])
+    # The voiceprints are of all sounds, so only those that are clearly no voice go.
+    detector = SpeechDetector(45, margin=0, voice_share=0.3).fit([_silence(rates[0])])
     scorer = Pipeline([("detector", detector), ("scorer", switch)])
 
     voices = Voices.blank(labels)
@@ -75,7 +77,7 @@ def from_version_1(
     voices.narrow_seconds[:] = voices.seconds - wide_seconds
     # Surroundings were not recorded, and a voiceprint does not show them. So each
     # talker counts as far from every other, until new speech shows where they are.
-    voices.traits[:] = _FAR * (1 + ids[:, None])
+    voices.traits[:], voices.murk[:] = _FAR * (1 + ids[:, None]), _MURK
     words = _words(header, arrays, rates[0]) if "prompt" in header else None
     require(words is None or n_trained >= MIN_TALKERS, "it has too few talkers")
     mixtures = [arrays[name] for name in sorted(arrays) if name.endswith("/means")]

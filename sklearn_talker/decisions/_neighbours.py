@@ -14,39 +14,36 @@ from ._voices import Voices
 #: More voices than this are sampled, so that work does not grow as their square.
 MAX_CANDIDATES = 256
 
-_USUAL_DISTANCE = 2.0
-_MOST_VARIETY = 2.5
-# A few odd talkers add a little variety, and must not hide behind it.
-_PAST_THE_ODD = (1.15, 1.5, _MOST_VARIETY), (1, 1.5, _MOST_VARIETY)
-_FEW_TALKERS = 15
 _REACH = 7  # beyond which a voice is from somewhere else
 _SAME_VOICE = 1.3  # within which two are one person's recordings, and count once
+_USUAL_DISTANCE = 2.0
+_MOST_VARIETY = 2.5
 
-# Each pair runs from no doubt to full doubt, and a talker's doubts add up. The first
-# three give the distance from the training's surroundings, and then the kinship.
-_IF_NEWCOMER = (2.0, 6.0), (1.0, 0.3)
-_IF_TRAINED = (1.9, 4.3), (0.8, -0.3)  # the scorer has learned to discount their place
-_IF_NO_SELF_SCORE = (1.4, 3.5), (1.0, 0.6)  # which leaves fewer signs of a place
-_FROM_LATER_VOICES = 1.9, 4.1
-_KINSHIP_DEFICIT = 0.0, 0.38  # under the neighbours' mean
-_SELF_SCORE_RATIO = 1.0, 3.2  # to the neighbours' mean
-_SHRILL_EXCESS = 0.01, 0.12  # over the neighbours' mean
+# Each pair runs from no doubt to full doubt, and a talker's doubts add up.
+_GAP = 1.75, 4.2  # from the neighbours' mean
+_GAP_IF_NO_SELF_SCORE = 1.5, 3.9  # which leaves fewer signs of a place
+_GAP_TO_TRAINING = 2.9, 5.2  # of a newcomer, whose kinship tells much the same
+_KINSHIP = 1.0, 0.44
+_MURK_EXCESS = 0.0, 0.26
+_ECHO_EXCESS = 0.0, 0.135
+_SHRILL_EXCESS = 0.01, 0.12
+_SELF_SCORE_RATIO = 0.94, 2.8
+
+_IF_TRAINED = 0.4  # of the murk and echo, which the scorer has learned to discount
 
 #: A faint hum or a fixed phrase raises strangers' scores, and leaves no trace here.
-_LEAST_DOUBT = 0.1
-
-Ramp = tuple[float, float]
+_LEAST_DOUBT = 0.08
 
 
 class Neighbours(NamedTuple):
     """The local voices of some talkers."""
 
     candidates: np.ndarray  # (n_candidates,): rows of the voices
-    trained: (
-        np.ndarray
-    )  # (n_talkers, n_candidates): weights of those who came with `fit`
+    trained: np.ndarray  # (n_talkers, n_candidates): weights of those given to `fit`
     later: np.ndarray  # (n_talkers, n_candidates): weights of those added since
     doubt: np.ndarray  # (n_talkers,): from 0, if they are typical of those, to 1
+    foreignness: np.ndarray  # (n_talkers,): that doubt with the training talkers alone
+    remoteness: np.ndarray  # (n_talkers,): from the training's surroundings
 
 
 def neighbours_of(talkers: Voices, voices: Voices) -> Neighbours:
@@ -54,47 +51,51 @@ def neighbours_of(talkers: Voices, voices: Voices) -> Neighbours:
     n_voices = len(voices.ids)
     rows = np.linspace(0, n_voices - 1, min(n_voices, MAX_CANDIDATES)).astype(int)
     others = voices.take(rows)
-    is_other = talkers.ids[:, None] != others.ids
+    is_other, is_blind = talkers.ids[:, None] != others.ids, talkers.self_score <= 0
+
+    def doubted(gaps: np.ndarray) -> np.ndarray:
+        return np.where(is_blind, _ramp(gaps, _GAP_IF_NO_SELF_SCORE), _ramp(gaps, _GAP))
 
     trained, gaps = _gather(talkers.traits, others.traits, is_other & others.is_trained)
-    variety = _variety(others.traits[others.is_trained])
-
-    def doubted(distances: np.ndarray, ramps: tuple[Ramp, Ramp]) -> np.ndarray:
-        return _ramp(distances, *ramps[0]) + _ramp(talkers.kinship, *ramps[1])
-
-    # Scores are centred on the training, so a few talkers all seem unlike each other.
-    is_one_of_few = talkers.is_trained & (voices.is_trained.sum() < _FEW_TALKERS)
-    of_trained = np.select(
-        [is_one_of_few, talkers.self_score <= 0, talkers.is_trained],
-        [
-            _ramp(gaps / variety, *_IF_NO_SELF_SCORE[0]),
-            doubted(gaps / variety, _IF_NO_SELF_SCORE),
-            doubted(gaps / np.interp(variety, *_PAST_THE_ODD), _IF_TRAINED),
-        ],
-        doubted(gaps, _IF_NEWCOMER),
+    remoteness = np.minimum(gaps, _REACH)
+    of_trained = _ramp(talkers.kinship, _KINSHIP) + np.where(
+        talkers.is_trained | is_blind,
+        doubted(gaps / _variety(others.traits[others.is_trained])),
+        _ramp(gaps, _GAP_TO_TRAINING),
     )
     trained &= (of_trained < 1)[:, None]
     # However odd a talker of the training is, the others still rank their claims.
     is_odd = talkers.is_trained & ~trained.any(axis=1)
     trained[is_odd] = is_other[is_odd] & others.is_trained
+    of_trained += _excesses(talkers, others, trained)
 
     later, gaps = _gather(talkers.traits, others.traits, is_other & ~others.is_trained)
-    of_later = _ramp(gaps, *_FROM_LATER_VOICES)
-    later &= (of_later < 1)[:, None]
+    later &= (doubted(gaps) < 1)[:, None]
+    of_later = doubted(gaps) + _excesses(talkers, others, later)
     n_alike = are_within(others.traits, others.traits, _SAME_VOICE).sum(axis=1)
 
-    # A place that the neighbours do not share may show only in the talker's scores.
-    is_local = trained | later
-    is_measured = is_local & (others.self_score > 0)
-    deficit = _mean(others.kinship, is_measured) - talkers.kinship
-    of_later += _ramp(deficit, *_KINSHIP_DEFICIT)
-    usual_self = _mean(others.self_score, is_measured)
-    ratio = talkers.self_score / np.where(usual_self > 0, usual_self, np.inf)
-    excess = talkers.shrillness - _mean(others.shrillness, is_local)
-    doubt = np.minimum(of_trained, of_later) + _ramp(ratio, *_SELF_SCORE_RATIO)
-    doubt = np.maximum(doubt, _ramp(excess, *_SHRILL_EXCESS))
-    doubt = doubt.clip(_LEAST_DOUBT * ~talkers.is_trained, 1)
-    return Neighbours(rows, trained.astype(float), later / n_alike, doubt)
+    doubt = np.minimum(of_trained, of_later).clip(_LEAST_DOUBT * ~talkers.is_trained, 1)
+    return Neighbours(
+        rows,
+        trained.astype(float),
+        later / n_alike,
+        doubt,
+        of_trained.clip(0, 1),
+        remoteness,
+    )
+
+
+def _excesses(talkers: Voices, others: Voices, is_near: np.ndarray) -> np.ndarray:
+    """Add up the signs that a talker's place tells more than their neighbours' do."""
+    usual = _mean(others.self_score, is_near & (others.self_score > 0))
+    ratio = talkers.self_score / np.where(usual > 0, usual, np.inf)
+    murk = _ramp(talkers.murk - _mean(others.murk, is_near), _MURK_EXCESS)
+    echo = _ramp(talkers.echo - _mean(others.echo, is_near), _ECHO_EXCESS)
+    return (
+        _ramp(ratio, _SELF_SCORE_RATIO)
+        + np.where(talkers.is_trained, _IF_TRAINED, 1) * (murk + echo)
+        + _ramp(talkers.shrillness - _mean(others.shrillness, is_near), _SHRILL_EXCESS)
+    )
 
 
 def _gather(
@@ -122,5 +123,5 @@ def _variety(training: np.ndarray) -> float:
     return float(np.clip(typical / _USUAL_DISTANCE, 1, _MOST_VARIETY))
 
 
-def _ramp(values: np.ndarray, start: float, stop: float) -> np.ndarray:
-    return np.clip((values - start) / (stop - start), 0, 1)
+def _ramp(values: np.ndarray, ends: tuple[float, float]) -> np.ndarray:
+    return np.clip((values - ends[0]) / (ends[1] - ends[0]), 0, 1)

@@ -60,7 +60,7 @@ def make_recipe(
             order=24,
             lifter=None,
             frame_length=0.025,
-            preemphasis=0.97,
+            preemphasis=0,  # so that the floor hides faint sounds in the treble
             bandwidth=0.9,
             noise_floor=floor,
         ),
@@ -94,8 +94,9 @@ def make_recipe(
         [(name, view(front_end)) for name, front_end in front_ends.items()],
         weights=[1, 1, 1],
     )
+    # A phone line removes the lowest harmonics, and what is left of them misleads.
     scorer = AugmentedClassifier(
-        BandwidthSwitch(views),
+        BandwidthSwitch(views, telephone_params={"harmonics": "drop"}),
         n_degraded=2,
         seconds=15,
         least_seconds=240,
@@ -103,5 +104,5 @@ def make_recipe(
         background_talkers=background_talkers,
         random_state=random_state,
     )
-    detector = SpeechDetector(45, margin=0, sample_rate=sample_rate)
+    detector = SpeechDetector(45, margin=0, voice_share=0.5, sample_rate=sample_rate)
     return Pipeline([("detector", detector), ("scorer", scorer)])

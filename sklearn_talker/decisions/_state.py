@@ -20,7 +20,7 @@ from ._evidence import (
 )
 from ._neighbours import neighbours_of
 from ._recordings import Recording, audio_of, speech_of
-from ._voices import UNKNOWN_KINSHIP, Voices
+from ._voices import Voices
 from ._words import WordChecker
 
 #: Fewer talkers cannot be dealt into folds that leave voices and strangers to spare.
@@ -135,10 +135,8 @@ class State(NamedTuple):
             s.adding(audio_of(recordings), self.voices.ids[row]) for s in self.backends
         ]
         kinship, first = 1.0, backends[0]
-        if first.knows_kinship(others := self.voices.training_without(row)):
-            kinship = first.kinship(first.talker_likeness(recordings, others))
-        elif self.trained and not others.is_trained.any():
-            kinship = UNKNOWN_KINSHIP
+        if first.knows_kinship(self.voices) and not self.voices.is_trained[row]:
+            kinship = first.kinship(first.talker_likeness(recordings, self.voices))
         voices = self.voices.hearing(row, speech_of(recordings), kinship)
         return self.with_backends(backends, voices)
 
@@ -173,9 +171,11 @@ class State(NamedTuple):
             [as_if_wide(t, claims, who, p) for t, p in zip(tables, priors, strict=True)]
             for tables, who in [(scores, talkers), (all_scores, self.voices)]
         )
-        # The last backend is the network, if there is one. Surroundings sway it least.
-        worst = worst_case_evidence(scores[-1], claims, talkers, priors[-1])
         neighbours = neighbours_of(talkers, self.voices)
+        # The last backend is the network, if there is one. Surroundings sway it least.
+        worst = worst_case_evidence(
+            scores[-1], claims, talkers, neighbours.remoteness, priors[-1]
+        )
         is_alone = ~(neighbours.trained + neighbours.later).any(axis=1)
         if is_alone.all():
             return Evidence(worst, worst, worst)
@@ -193,7 +193,9 @@ class State(NamedTuple):
         doubt = neighbours.doubt ** (1 if self.has_cosines else 3)
         if self.network:
             doubt = np.maximum(doubt, _LEAST_NETWORK_DOUBT)
-        return Evidence(trusted - doubt * np.maximum(trusted - worst, 0), local, worst)
+        # Company must not harm a talker who would have had the worst case without it.
+        doubt = np.where(trusted > worst, doubt, neighbours.foreignness)
+        return Evidence(trusted + doubt * (worst - trusted), local, worst)
 
 
 def _fused(

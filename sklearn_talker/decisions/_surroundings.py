@@ -10,7 +10,7 @@ import scipy.fft
 
 from .._core import Utterance
 from .._kernels import sixth_powers
-from ..features import MAX_DEFAULT_RATE, FilterBank, pitch_of, resample
+from ..features import MAX_DEFAULT_RATE, FilterBank, pitch_of, resample, voice_shares
 
 _BAND_STARTS = [0, 2, 4, 7, 10, 14, 18]  # among 24 mel filters
 _COLOURS = 12
@@ -47,15 +47,16 @@ def traits_of(speech: Sequence[Utterance]) -> np.ndarray:
     return np.average(traits, axis=0, weights=list(map(len, waveforms))) / _SPREADS
 
 
+def murk_and_echo(speech: Sequence[Utterance]) -> np.ndarray:
+    """Return how much of one talker's recordings is other sounds, and echoes."""
+    shares = [voice_shares(utterance) for utterance in speech]
+    return 1 - np.hstack([(s.voice, s.direct) for s in shares]).mean(axis=1)
+
+
 def is_damaged(traits: np.ndarray) -> np.ndarray:
     """Tell which rows are of clipped or shrill speech, in which voices sound alike."""
     peaks, high_pitch = (traits * _SPREADS)[:, -2:].T
     return (peaks < _CLIPPED_PEAKS) | (high_pitch > _SHRILL_SHARE)
-
-
-def swing(traits: np.ndarray) -> np.ndarray:
-    """Return how much each row's levels vary, which any sound behind it lessens."""
-    return traits[:, : len(_BAND_STARTS)].mean(axis=1)
 
 
 def distance(gaps: np.ndarray) -> np.ndarray:

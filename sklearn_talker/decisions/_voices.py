@@ -9,14 +9,11 @@ import numpy as np
 
 from .._core import Rule, Utterance, label_array, object_array, thread_map
 from ..features import WIDE, band_of, seconds_of
-from ._surroundings import N_TRAITS, traits_of
+from ._surroundings import N_TRAITS, murk_and_echo, traits_of
 
 LABEL = Rule(
     "text or a number", lambda v: isinstance(v, str | Real | np.bool_) and v == v
 )
-
-#: That of another language. It stands in where the training talkers cannot judge.
-UNKNOWN_KINSHIP = 0.5
 
 
 class Voices(NamedTuple):
@@ -29,10 +26,12 @@ class Voices(NamedTuple):
     seconds: np.ndarray  # of speech
     narrow_seconds: np.ndarray  # of which so many lack the treble
     traits: np.ndarray  # (n_voices, N_TRAITS): of their surroundings
-    kinship: np.ndarray  # how like the training talkers they score; 1 is typical
+    murk: np.ndarray  # the share of their average moment that is other sounds
+    echo: np.ndarray  # the share of their spectrum that echoes cover
+    kinship: np.ndarray  # how like the training talkers a newcomer scores; 1 is typical
     self_score: np.ndarray  # of their pieces of speech with each other; 0 if unknown
     shrillness: np.ndarray  # to a network, as `Backend.shrillness` says; 0 without one
-    traced_seconds: np.ndarray  # which the traits average; version 1 traced none
+    traced_seconds: np.ndarray  # which those measures average; version 1 traced none
 
     @classmethod
     def blank(
@@ -53,6 +52,8 @@ class Voices(NamedTuple):
             np.zeros(n),
             np.zeros(n),
             np.zeros((n, N_TRAITS), np.float32),
+            np.zeros(n),
+            np.zeros(n),
             np.ones(n),
             np.zeros(n),
             np.zeros(n),
@@ -111,10 +112,6 @@ class Voices(NamedTuple):
         """Return some of the voices."""
         return Voices(*(column[rows] for column in self))
 
-    def training_without(self, row: int) -> "Voices":
-        """Return the voices, with one no longer counted among the training talkers."""
-        return self._replace(is_trained=self.is_trained & (self.ids != self.ids[row]))
-
     def joined(self, *later: "Voices") -> "Voices":
         """Return these voices and then those, whose ids must be higher."""
         return Voices(*map(np.concatenate, zip(self, *later, strict=True)))
@@ -129,8 +126,10 @@ class Voices(NamedTuple):
         new.narrow_seconds[row] += seconds @ is_narrow(speech)
         new.traced_seconds[row] += seconds.sum()
         share = seconds.sum() / new.traced_seconds[row]
-        new.traits[row] = (1 - share) * self.traits[row] + share * traits_of(speech)
-        new.kinship[row] = (1 - share) * self.kinship[row] + share * kinship
+        columns = new.traits, new.murk, new.echo, new.kinship
+        measures = traits_of(speech), *murk_and_echo(speech), kinship
+        for column, measure in zip(columns, measures, strict=True):
+            column[row] = (1 - share) * column[row] + share * measure
         return new
 
 

@@ -13,6 +13,7 @@ from ._resampling import resample
 from ._speech import SpeechDetector, keep_speech
 from ._speech_check import is_speech, pitch_of
 from ._union import FrameUnion
+from ._voice_share import voice_shares
 
 __all__ = [
     "DECIBELS",
@@ -42,4 +43,5 @@ __all__ = [
     "resample",
     "seconds_of",
     "to_telephone",
+    "voice_shares",
 ]

@@ -19,8 +19,10 @@ from .._core import (
 from .._kernels import block_variances, steady_ends
 from ..io import check_waveform, waveform_rate
 from ._sequences import SequenceTransformerMixin
+from ._voice_share import voice_shares
 
 _BLOCK_SECONDS = 0.01
+_LEAST_KEPT = 4  # one block in so many, however little of a voice is found
 
 
 class SpeechDetector(SequenceTransformerMixin, BaseEstimator):
@@ -28,8 +30,8 @@ class SpeechDetector(SequenceTransformerMixin, BaseEstimator):
 
     Levels are measured every 10 ms against the utterance's own peak, so gain, a DC
     offset, padding and the rest of the batch have no effect. Steady noise that fills
-    a fifth of the recording is cut too, if it is 10 dB below the peak. It tells loud
-    from quiet, not speech from other sounds, and keeps a recording that is all silence.
+    a fifth of the recording is cut too, if it is 10 dB below the peak. A recording that
+    is all silence is kept.
 
     Parameters
     ----------
@@ -38,6 +40,10 @@ class SpeechDetector(SequenceTransformerMixin, BaseEstimator):
         that 50 ms of the recording reach, so one click does not set it.
     margin : float, default=0.02
         Seconds kept on each side of a sound.
+    voice_share : float, default=0
+        Also cut the moments in which a voice has less than this share of the power, as
+        a small built-in network estimates it. At 0.5, most of the music, knocks and
+        birdsong between words go. A quarter of what is loud enough always stays.
     sample_rate : float, default=None
         The rate of waveforms that do not state their own.
 
@@ -57,6 +63,7 @@ class SpeechDetector(SequenceTransformerMixin, BaseEstimator):
     _rules: ClassVar = {
         "threshold": POSITIVE,
         "margin": number(0, 10),
+        "voice_share": number(0, 1),
         "sample_rate": SAMPLE_RATE,
     }
 
@@ -65,10 +72,12 @@ class SpeechDetector(SequenceTransformerMixin, BaseEstimator):
         threshold: float = 40,
         *,
         margin: float = 0.02,
+        voice_share: float = 0,
         sample_rate: float | None = None,
     ) -> None:
         self.threshold = threshold
         self.margin = margin
+        self.voice_share = voice_share
         self.sample_rate = sample_rate
 
     @atomic
@@ -113,6 +122,7 @@ class SpeechDetector(SequenceTransformerMixin, BaseEstimator):
                 check_waveform(position, item, self.sample_rate),
                 self.threshold,
                 self.margin,
+                self.voice_share,
             )
             for position, item in enumerate(items)
         ]
@@ -129,23 +139,42 @@ class SpeechDetector(SequenceTransformerMixin, BaseEstimator):
         return tags
 
 
-def keep_speech(utterance: Utterance, threshold: float, margin: float) -> Utterance:
+def keep_speech(
+    utterance: Utterance, threshold: float, margin: float, voice_share: float = 0
+) -> Utterance:
     """Do the work of `SpeechDetector` on one checked waveform."""
     length = round(_BLOCK_SECONDS * (utterance.sample_rate or 0))
     samples = _without_padding(utterance.data, length)
     levels = block_variances(samples, length)
     is_loud = levels >= _least_level(levels, threshold)
+    if voice_share:
+        sounds = utterance.with_data(_blocks(samples, length, is_loud))
+        is_loud[is_loud] = _is_voice(sounds, is_loud.sum(), voice_share)
     if reach := round(margin / _BLOCK_SECONDS):
         is_loud = np.convolve(is_loud, np.ones(2 * reach + 1))[reach:-reach] > 0
-    if not is_loud.all():
-        # The last block takes in the samples that are left over.
-        end, rows = len(levels) * length, np.flatnonzero(is_loud)
-        blocks, rest = samples[:end].reshape(-1, length), samples[end:]
-        size, n_rest = len(rows) * length, len(rest) * is_loud[-1]
-        samples = np.empty(size + n_rest, samples.dtype)
-        blocks.take(rows, 0, samples[:size].reshape(-1, length), "clip")  # unbuffered
-        samples[size:] = rest[:n_rest]
-    return utterance.with_data(samples)
+    return utterance.with_data(_blocks(samples, length, is_loud))
+
+
+def _blocks(samples: np.ndarray, length: int, is_kept: np.ndarray) -> np.ndarray:
+    """Join some of the blocks. The last takes in the samples that are left over."""
+    if is_kept.all():
+        return samples
+    end, rows = len(is_kept) * length, np.flatnonzero(is_kept)
+    blocks, rest = samples[:end].reshape(-1, length), samples[end:]
+    size, n_rest = len(rows) * length, len(rest) * is_kept[-1]
+    kept = np.empty(size + n_rest, samples.dtype)
+    blocks.take(rows, 0, kept[:size].reshape(-1, length), "clip")  # unbuffered
+    kept[size:] = rest[:n_rest]
+    return kept
+
+
+def _is_voice(sounds: Utterance, n_blocks: int, least_share: float) -> np.ndarray:
+    shares = voice_shares(sounds).voice
+    # Each block gets the mean of the three frames that cover it.
+    frames = np.linspace(-2, len(shares) + 1, n_blocks + 2)
+    shares = np.interp(frames, np.arange(len(shares)), shares)
+    shares = (shares[:-2] + shares[1:-1] + shares[2:]) / 3
+    return shares >= min(least_share, np.sort(shares)[-1 - n_blocks // _LEAST_KEPT])
 
 
 def _least_level(levels: np.ndarray, threshold: float) -> float:

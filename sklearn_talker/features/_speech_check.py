@@ -6,27 +6,26 @@ import numpy as np
 import scipy.fft
 
 from .._core import SAMPLE_RATE, Utterance, check_recordings
-from .._kernels import block_variances
+from .._kernels import apply_gains, average, block_variances
 from ..io import check_waveform
 from ._resampling import resample
 from ._speech import keep_speech
 from ._speech_cues import RATE, Cues, measure_cues, measure_pitch
+from ._voice_share import voice_shares
 
 _QUIETEST_SPEECH = 45  # dB below the peak
 _SECONDS = 6  # listened to in a longer recording
-_UNCUT_SECONDS = 1  # from so little, a cut could keep a bang and lose the word
 
-_SHORT = 2 * RATE  # samples; more than these outweigh a bump
-_BLOCK = RATE // 50  # samples over which the power of a bump is measured
-_BANG, _THUMP, _ALONE = 10, 30, 1e4  # times the power of the rest
-_BASS_EDGE = (150, 190)  # Hz
+_SHORT = 2 * RATE  # samples; more than these outweigh a thump
+_BLOCK = RATE // 50  # samples over which its power is measured
+_THUMP, _ALONE = 30, 1e4  # times the power of the rest
+_TREBLE = np.array([0, 150, 190, RATE / 2]), np.array([0.0, 0, 1, 1])  # Hz, and gains
 
 # Log-odds of speech against four kinds of sound, from logistic regressions on the cues.
 # The speech, clean and degraded, came from `make_talkers` and half the talkers of the
 # benchmark corpora other than FSDD. Against it stood five field recordings; synthetic
 # bangs; synthetic hum, buzzers, tones and sweeps; and 14 pieces of recorded music with
-# 150 random tunes on sampled instruments. The offsets were then raised until under 0.2%
-# of the pool corpus was refused. ``benchmarks/checks.py`` measures the result.
+# 150 random tunes on sampled instruments.
 _WEIGHTS = {
     #               noise    bang machine   music
     "periodicity": ( 37.6,   20.3,    0.1,    9.4),
@@ -46,13 +45,18 @@ _WEIGHTS = {
 }  # fmt: skip
 _OFFSETS = (-19.9, -6.8, 20.5, 5.5)
 
+#: For the least of those plus the network's own. It refuses under 0.2% of the pool
+#: corpus, even with a bump. ``benchmarks/checks.py`` measures the result.
+_LEAST_ODDS = 1.2
+
 
 def is_speech(X: Any, *, sample_rate: float | None = None) -> np.ndarray:
     """Tell which recordings hold speech, and not just noise, a machine or music.
 
     A voice's pitch glides, with all its harmonics together, and its level and spectrum
     change with each syllable. Noise has no pitch, a machine does not change, and music
-    holds its notes. Speech over a quieter sound counts as speech.
+    holds its notes. A small built-in network has an equal say, and finds speech
+    over a quieter sound or beside a bump.
 
     Parameters
     ----------
@@ -86,22 +90,22 @@ def is_speech(X: Any, *, sample_rate: float | None = None) -> np.ndarray:
     array([ True, False])
     """
     SAMPLE_RATE.check("sample_rate", sample_rate)
-    excerpts = (
-        _excerpt(check_waveform(position, item, sample_rate))
-        for position, item in enumerate(check_recordings(X, None, reset=False))
-    )
-    cues = [measure_cues(_without_bumps(samples)) for samples in excerpts]
+    cues, odds = [], []
+    for position, item in enumerate(check_recordings(X, None, reset=False)):
+        excerpt = _excerpt(check_waveform(position, item, sample_rate))
+        cues.append(measure_cues(_without_thumps(resample(excerpt, RATE))))
+        odds.append(voice_shares(excerpt).speech_odds)
     weights = [_WEIGHTS[name] for name in Cues._fields]
-    return (np.dot(cues, weights) + _OFFSETS > 0).all(axis=1)
+    return (np.dot(cues, weights) + _OFFSETS).min(axis=1) + odds > _LEAST_ODDS
 
 
 def pitch_of(recording: Utterance) -> np.ndarray:
     """Return the pitch in Hz of the loud, voiced frames of a checked waveform."""
-    return measure_pitch(_excerpt(recording))
+    return measure_pitch(resample(_excerpt(recording), RATE))
 
 
-def _excerpt(recording: Utterance) -> np.ndarray:
-    """Return the loudest seconds, without silences and at the rate of the cues."""
+def _excerpt(recording: Utterance) -> Utterance:
+    """Return the loudest seconds, without their silences."""
     tenth = round((recording.sample_rate or 0) / 10)
     # Amplitudes, not energies, so that bangs do not displace speech.
     amplitudes = np.sqrt(block_variances(recording.data, tenth))
@@ -109,38 +113,19 @@ def _excerpt(recording: Utterance) -> np.ndarray:
     loudest = np.sort(levels.argsort()[-_SECONDS:])
     seconds = [recording.data[10 * tenth * i :][: 10 * tenth] for i in loudest]
     excerpt = recording.with_data(np.concatenate(seconds))
-    if len(levels) > _UNCUT_SECONDS:
-        excerpt = keep_speech(excerpt, _QUIETEST_SPEECH, margin=0)
-    return resample(excerpt, RATE)
+    return keep_speech(excerpt, _QUIETEST_SPEECH, margin=0)
 
 
-def _without_bumps(samples: np.ndarray) -> np.ndarray:
-    """Keep a bump from deciding for a short excerpt, one way or the other."""
-    return _duck_bangs(_drop_thumps(samples)) if len(samples) <= _SHORT else samples
-
-
-def _drop_thumps(samples: np.ndarray) -> np.ndarray:
+def _without_thumps(samples: np.ndarray) -> np.ndarray:
     """Remove the bass if it towers over the rest, whose harmonics it would hide."""
-    samples = samples - samples.mean()
-    size = scipy.fft.next_fast_len(len(samples) + 2 * _BLOCK, real=True)
+    if len(samples) > _SHORT:
+        return samples
+    samples = samples - np.float32(average(samples))
+    size = 2 * scipy.fft.next_fast_len(len(samples) // 2 + _BLOCK, real=True)
     spectrum = scipy.fft.rfft(samples, size)
-    spectrum *= np.interp(scipy.fft.rfftfreq(size, 1 / RATE), _BASS_EDGE, (0, 1))
+    apply_gains(spectrum, *_TREBLE)
     rest = scipy.fft.irfft(spectrum, size)[: len(samples)]
     bass = block_variances(samples - rest, _BLOCK).max()
     loudest = np.sort(block_variances(rest, _BLOCK))[-4:]
     # A thump alone stays: the brief ringing that it leaves could pass for a voice.
     return rest if _THUMP * loudest[-1] < bass < _ALONE * loudest[0] else samples
-
-
-def _duck_bangs(samples: np.ndarray) -> np.ndarray:
-    """Turn down a brief, loud sound without pitch, which would outweigh a word."""
-    powers = block_variances(samples, _BLOCK)
-    # The rest is as loud as 0.2 s of the recording, or half of a shorter one.
-    ceiling = _BANG * np.sort(powers)[-min(10, len(powers) // 2 + 1)]
-    if not 0 < ceiling < powers.max():
-        return samples
-    centres = _BLOCK * (np.arange(len(powers)) + 0.5)
-    gains = ceiling / np.maximum(powers, ceiling)
-    gains = np.interp(np.arange(len(samples)), centres, gains).astype(np.float32)
-    is_vowel = len(measure_pitch(samples[gains < 1])) > 0
-    return samples if is_vowel else samples * gains

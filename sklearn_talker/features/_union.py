@@ -14,6 +14,7 @@ from .._core import (
     as_items,
     atomic,
     forget_fit,
+    having,
     like,
     named_parts,
 )
@@ -52,7 +53,7 @@ class FrameUnion(SequenceTransformerMixin, Composite):
     """
 
     _parts = "transformer_list"
-    _rules: ClassVar = {"transformer_list": named_parts("fit", "transform")}
+    _rules: ClassVar = {"transformer_list": named_parts(having("fit", "transform"))}
 
     def __init__(self, transformer_list: list[tuple[str, Any]]) -> None:
         self.transformer_list = transformer_list

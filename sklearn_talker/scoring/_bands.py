@@ -3,13 +3,15 @@
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, MetaEstimatorMixin
+from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from .._core import (
     JOBS,
+    NONE,
     SAMPLE_RATE,
+    Rule,
     Utterance,
     atomic,
     check_labels,
@@ -51,6 +53,9 @@ class BandwidthSwitch(TalkerClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     ----------
     estimator : estimator
         A scorer of many talkers that takes audio, such as a pipeline.
+    telephone_params : dict, default=None
+        Parameters to set on the clone for the telephone band, or on the only clone if
+        over a third of the training speech lacks the bass, as many calls do.
     sample_rate : float, default=None
         The rate of waveforms that do not state their own.
     n_jobs : int, default=None
@@ -85,6 +90,7 @@ class BandwidthSwitch(TalkerClassifierMixin, MetaEstimatorMixin, BaseEstimator):
 
     _rules: ClassVar = {
         "estimator": having("fit", "score_samples"),
+        "telephone_params": NONE | Rule("a dict", lambda v: isinstance(v, dict)),
         "sample_rate": SAMPLE_RATE,
         "n_jobs": JOBS,
     }
@@ -94,10 +100,12 @@ class BandwidthSwitch(TalkerClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         self,
         estimator: Any,
         *,
+        telephone_params: dict[str, Any] | None = None,
         sample_rate: float | None = None,
         n_jobs: int | None = None,
     ) -> None:
         self.estimator = estimator
+        self.telephone_params = telephone_params
         self.sample_rate = sample_rate
         self.n_jobs = n_jobs
 
@@ -125,14 +133,18 @@ class BandwidthSwitch(TalkerClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         narrow = float(min(rates.min(), NARROW_RATE))
         self.rates_ = [narrow, narrow, float(np.quantile(rates, 0.5, method="higher"))]
         bands = self._bands(speech)
-        if seconds_of(speech) @ (bands == WIDE) < seconds_of(speech).sum() / 2:
+        shares = np.bincount(bands, seconds_of(speech), 3) / seconds_of(speech).sum()
+        for_calls = clone(self.estimator).set_params(**self.telephone_params or {})
+        scorers = [for_calls, self.estimator, self.estimator]
+        if shares[WIDE] < 0.5:
             self.rates_, bands = [narrow], 0 * bands
+            scorers = [for_calls if shares[TELEPHONE] > 1 / 3 else self.estimator]
 
         def train(band: int) -> Any:
             # A little bass too few does no harm to a background.
             rows = np.flatnonzero((bands == WIDE) | (band < WIDE))
             limited = self._limit(sources[band], rows, band)
-            return fit_system(self.estimator, limited, y[rows])
+            return fit_system(scorers[band], limited, y[rows])
 
         with threads(self.n_jobs):
             sources = self._sources(speech)

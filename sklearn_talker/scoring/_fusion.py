@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from .._core import JOBS, NONE, Composite, Rule, having, named_parts, number
+from .._core import JOBS, NONE, Composite, Rule, having, named_parts, number, one_of
 from ._calibration import Calibrated
 
 
@@ -77,7 +77,8 @@ class ScoreFusion(Calibrated, Composite):
     estimators : list of (str, estimator)
         The systems, often pipelines with different front ends. Each has `classes_` and
         a `score_samples` of shape (n_utterances, n_talkers), and all must enroll the
-        same talkers. Reach their parameters as ``name__x``.
+        same talkers. Reach their parameters as ``name__x``, and leave one out by
+        setting its name to ``"drop"``.
     weights : list of float, default=None
         Fixed weights, one for each system. Nothing is then held out, and the result is
         the weighted mean of the scores, not a likelihood ratio.
@@ -92,7 +93,7 @@ class ScoreFusion(Calibrated, Composite):
     classes_ : ndarray of shape (n_talkers,)
         The enrolled talkers, sorted.
     estimators_ : list of estimator
-        The systems, fitted on all the data.
+        The systems that are not dropped, fitted on all the data.
     coef_ : ndarray of shape (n_systems,)
         The weight of each.
     intercept_ : float
@@ -126,7 +127,7 @@ class ScoreFusion(Calibrated, Composite):
 
     _parts = "estimators"
     _rules: ClassVar = {
-        "estimators": named_parts("fit", "score_samples"),
+        "estimators": named_parts(having("fit", "score_samples") | one_of("drop")),
         "weights": NONE
         | Rule(
             "a list of weights from 0 up, not all 0",
@@ -149,14 +150,17 @@ class ScoreFusion(Calibrated, Composite):
         self.n_jobs = n_jobs
 
     def _systems(self) -> list[Any]:
-        return [estimator for _, estimator in self.estimators]
+        return [estimator for _, estimator in self.estimators if estimator != "drop"]
 
     def _weigh(self, X: Any, y: np.ndarray, groups: Any) -> tuple[np.ndarray, float]:
+        is_kept = [estimator != "drop" for _, estimator in self.estimators]
+        weights = np.ones(len(is_kept)) if self.weights is None else self.weights
+        if len(weights) != len(is_kept):
+            raise ValueError(
+                f"There are {len(weights)} weights for {len(is_kept)} systems."
+            )
+        if not (weights := np.compress(is_kept, weights)).any():
+            raise ValueError("Every system is dropped, or has a weight of 0.")
         if self.weights is None:
             return super()._weigh(X, y, groups)
-        if len(self.weights) != len(self.estimators):
-            raise ValueError(
-                f"There are {len(self.weights)} weights for {len(self.estimators)} "
-                "systems."
-            )
-        return np.divide(self.weights, np.sum(self.weights)), 0.0
+        return weights / weights.sum(), 0.0

@@ -20,7 +20,6 @@ def evidence(
     others="trained",
     band=WIDE,
     seconds=4,
-    swing=25,
     prior=PRIOR,
     oddness=0,
     is_network=False,
@@ -29,7 +28,7 @@ def evidence(
     """Weigh a score of 0.3 as a newcomer, who is like the others but for `talker`."""
     voices = Voices.blank([None] * (1 + n_others), is_trained=others == "trained")
     voices.seconds[:], voices.self_score[:], voices.traits[:, -2] = 30, 0.3, 25
-    voices.traits[:, :7], voices.traits[0, 20] = swing, oddness
+    voices.traits[0, 20] = oddness
     for name, value in ({"is_trained": False} | talker).items():
         getattr(voices, name)[0] = value
     scores = np.array([[0.3, *np.linspace(-0.05, 0.05, n_others)]])
@@ -46,64 +45,76 @@ def doubt(weighed):
 
 
 @pytest.mark.parametrize(
-    "warning",
-    [
-        {"self_score": 0.5},
-        {"self_score": 0},
-        {"kinship": 0.3},
-        {"narrow_seconds": 30},
-        {"narrow_seconds": 30, "band": TELEPHONE},
-    ],
+    "warning", [{"self_score": 0.5}, {"self_score": 0}, {"oddness": 4}]
 )
-def test_each_sign_of_a_telling_place_raises_a_lone_talkers_bar(warning):
-    assert evidence(**warning).safe < evidence().safe - 1
+def test_each_sign_of_a_telling_place_raises_the_worst_case(warning):
+    assert evidence(20, **warning).worst < evidence(20).worst - 1
 
 
-@pytest.mark.parametrize("warning", [{"band": NARROW}, {"shrillness": 0.3}])
-def test_damaged_speech_meets_the_higher_worst_case(warning):
-    assert evidence(self_score=0, **warning).safe < evidence(self_score=0).safe - 1
+def test_a_talker_with_no_training_near_them_is_the_most_remote():
+    assert evidence().worst == evidence(20, oddness=8).worst < evidence(20).worst
 
 
-@pytest.mark.parametrize("warning", [{"swing": 20}, {"narrow_seconds": 30}])
-def test_a_short_claim_lowers_the_bar_only_for_a_clean_wide_band_talker(warning):
-    def gain(**talker):
-        return (
-            evidence(seconds=0.5, **talker).safe - evidence(seconds=1.5, **talker).safe
-        )
+def test_narrow_and_then_shrill_speech_meet_higher_worst_cases():
+    changes = {}, {"band": NARROW}, {"narrow_seconds": 30}, {"shrillness": 0.3}
+    usual, claim, talker, shrill = (evidence(self_score=0, **c).safe for c in changes)
+    assert usual - 1 > claim == talker > shrill + 1
 
-    assert gain() > 3 and gain(**warning) == pytest.approx(0)
+
+def test_a_short_claim_lowers_the_bar_less_the_more_may_sound_behind_it():
+    def worst(**talker):
+        return evidence(20, seconds=0.4, **talker).worst
+
+    assert worst(is_trained=True) - 1 > worst() > worst(murk=0.3) + 1
+    assert evidence(20).worst == evidence(20, murk=0.3).worst
+
+
+WARNINGS = [
+    {"self_score": 0.6},
+    {"murk": 0.2},
+    {"echo": 0.1},
+    {"shrillness": 0.1},
+    {"oddness": 4},
+]
 
 
 @pytest.mark.parametrize("others", ["trained", "later"])
-@pytest.mark.parametrize(
-    "warning",
-    [{"self_score": 0.6}, {"kinship": 0.7}, {"shrillness": 0.1}, {"oddness": 3}],
-)
+@pytest.mark.parametrize("warning", WARNINGS)
 def test_what_the_neighbours_do_not_share_adds_doubt(warning, others):
     usual, odd = evidence(20, others=others), evidence(20, others=others, **warning)
-    assert doubt(odd) > doubt(usual) + 0.1
+    assert doubt(odd) > doubt(usual) + 0.2
 
 
-@pytest.mark.parametrize("warning", [{"kinship": 0.5}, {"oddness": 3}])
+@pytest.mark.parametrize("measure", ["murk", "echo", "shrillness"])
+def test_what_the_neighbours_share_adds_none(measure):
+    voices = Voices.blank([None] * 9)
+    getattr(voices, measure)[:] = 0.3
+    assert neighbours_of(voices.take([0]), voices).doubt.item() < 0.1
+
+
+def test_a_newcomer_who_scores_unlike_the_training_is_doubted():
+    assert doubt(evidence(20, kinship=0.7)) > doubt(evidence(20)) + 0.2
+
+
+@pytest.mark.parametrize("warning", WARNINGS)
 def test_a_talker_of_the_training_is_doubted_only_for_a_reason(warning):
-    assert doubt(evidence(20, is_trained=True)) == 0
-    assert doubt(evidence(20, is_trained=True, **warning)) > 0.2
+    assert doubt(evidence(20, is_trained=True)) < 0.05
+    assert doubt(evidence(20, is_trained=True, **warning)) > 0.25
 
 
-def test_one_of_few_training_talkers_is_judged_by_surroundings_alone():
-    assert doubt(evidence(8, is_trained=True, kinship=0)) == 0
-    few, many = (evidence(n, is_trained=True, oddness=2.5) for n in (8, 20))
-    assert doubt(few) > doubt(many) + 0.2
+def test_the_scorer_discounts_a_sound_that_it_was_trained_on():
+    known, new = (evidence(20, is_trained=k, murk=0.2) for k in (True, False))
+    assert doubt(known) < doubt(new) - 0.2
 
 
-def test_a_few_odd_training_talkers_do_not_excuse_another():
+def test_a_varied_training_excuses_a_talkers_own_oddness():
     def doubted(scatter):
         voices = Voices.blank([None] * 21, is_trained=True)
         voices.self_score[:], voices.traits[0, 0] = 0.3, 3
         voices.traits[1:, 1] = scatter * np.resize([-1, 1], 20)
         return neighbours_of(voices.take([0]), voices).doubt.item()
 
-    assert doubted(2.15) == pytest.approx(doubted(1)) and doubted(3) < 0.2 < doubted(1)
+    assert doubted(3) < 0.2 < doubted(1)
 
 
 def test_even_a_typical_newcomer_is_doubted_a_little():
@@ -112,9 +123,16 @@ def test_even_a_typical_newcomer_is_doubted_a_little():
 
 
 def test_doubt_grows_until_the_neighbours_count_for_nothing():
-    safe = [evidence(20, oddness=distance).safe for distance in (0, 3, 5, 6.5)]
+    safe = [evidence(20, oddness=distance).safe for distance in (0, 3, 5, 7)]
     assert (np.diff(safe) < 0).all()
     assert safe[-1] == pytest.approx(evidence().safe)
+
+
+def test_harsh_neighbours_overrule_the_worst_case_only_near_the_training():
+    wide = PRIOR._replace(spread=0.3, worst=0.1)
+    near, far = (evidence(20, others=o, prior=wide) for o in ("trained", "later"))
+    assert near.safe < near.local + 0.2 < near.worst - 1
+    assert far.safe == pytest.approx(far.worst) and far.local < far.worst - 1
 
 
 def test_doubt_grows_faster_without_a_self_score():

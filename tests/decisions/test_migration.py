@@ -12,7 +12,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.utils import Bunch
 
 from sklearn_talker import TalkerVerifier, load_audio
-from sklearn_talker.decisions._surroundings import swing
 from sklearn_talker.embeddings import _supervector
 
 #: Written by the first release, from `make_talkers`. Never regenerate these.
@@ -133,8 +132,7 @@ def test_new_speech_shows_a_migrated_talkers_surroundings():
 def test_a_single_word_meets_a_higher_bar_than_with_todays_features():
     verifier = TalkerVerifier.load(RELEASED / "single_band.talker")
     claims = [load_audio(RELEASED / "single_band-talker01.flac", end=0.5)]
-    verifier.state_.voices.traits[:] *= -1  # as if they were known to be clean
-    verifier.state_.voices.narrow_seconds[:] = 0
+    verifier.state_.voices.murk[:] = 0  # as if they were known to be clean
     scores, backend = verifier.score_samples(claims), verifier.state_.trained
     backend = backend._replace(prior=backend.prior._replace(head_start=1e-3))
     verifier.state_ = verifier.state_._replace(trained=backend)
@@ -142,8 +140,8 @@ def test_a_single_word_meets_a_higher_bar_than_with_todays_features():
 
 
 def test_a_released_talker_may_have_been_in_a_noisy_place():
-    traits = TalkerVerifier.load(RELEASED / "voices.talker").state_.voices.traits
-    assert (swing(traits) < 20).all()
+    voices = TalkerVerifier.load(RELEASED / "voices.talker").state_.voices
+    assert (voices.murk > 0.3).all()
 
 
 def test_a_newer_file_asks_for_an_upgrade(scratch):

@@ -4,6 +4,7 @@ from copy import copy
 
 import numpy as np
 import pytest
+from scipy.signal import fftconvolve
 from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 
@@ -149,11 +150,19 @@ def test_few_training_talkers_widen_the_spread(calls, background_only, monkeypat
     assert spreads[1] > 1.4 * spreads[0]
 
 
-def test_a_talker_is_foreign_if_no_training_talker_can_tell(background_only, calls):
-    verifier = copy(background_only)
-    for talker in range(7):
-        verifier.forget(talker)
-    assert verifier.enroll(calls.newcomer, 7).state_.voices.kinship[0] <= 0.5
+def test_a_sound_or_an_echo_behind_an_enrollment_is_measured(untrained, say):
+    rng = np.random.default_rng(0)
+    room = np.append(1, rng.normal(size=8000) * np.logspace(0, -3, 8000) / 24)
+    changes = [
+        lambda x: x,
+        lambda x: x + x.std() / 3 * np.sin(0.2 * np.arange(len(x))),
+        lambda x: fftconvolve(x, room),
+    ]
+    for talker, change in enumerate(changes):
+        untrained.enroll([u.with_data(change(u.data)) for u in say(0)], talker)
+    voices = untrained.state_.voices
+    assert voices.murk[1] > voices.murk[[0, 2]].max() + 0.05
+    assert voices.echo[2] > voices.echo[:2].max() + 0.1
 
 
 def test_adults_do_not_vouch_for_a_child(untrained, say):
