@@ -27,13 +27,15 @@ _LEAST_CLARITY = 0.7  # that of 4 s in supervectors
 _TAIL = 1.4  # a claim's best scores lie further out, since its own sex is only half
 
 # The plane over every corpus and condition, of what strangers reach with supervectors.
-_LEAST_BAR = 0.15
-_PER_SELF_SCORE = 0.35
-_PER_REMOTENESS = 0.029  # what the training lacks, all voices from one place share
+_LEAST_BAR = 0.158
+_PER_SELF_SCORE = 0.385
+# What the training lacks, all voices from one place share.
+_PER_REMOTENESS, _MOST_REMOTENESS, _PER_UNLIKENESS = 0.031, 6.1, 0.055
+_MOST_MURK = 0.45  # that was measured
 
 # A voice needs time to show in a claim, but a sound behind it shows at once. So in the
 # worst case, a short claim counts as having this clarity.
-_CLARITY_IF_TRAINED, _CLARITY_IF_NEWCOMER, _PER_MURK = 0.3, 0.445, 0.42
+_CLARITY_IF_TRAINED, _CLARITY_IF_NEWCOMER, _PER_MURK = 0.3, 0.39, 0.65
 
 _SHRILLNESS = 0.14, 0.24  # of ordinary speech at most, and of damaged speech
 _DAMAGE_IF_NARROW = 0.65
@@ -51,6 +53,7 @@ class Prior(NamedTuple):
     newcomer: float = 0.0  # how much more alike two voices score if neither trained it
     telephone: float = 1.0  # the share of a wide-band score that a phone line leaves
     head_start: float = 1e-3  # seconds for which a recording's average spectrum counts
+    per_murk: float = 0.0  # by which the bar falls, if other sounds are cut unscored
 
     def clarity(self, seconds: np.ndarray) -> np.ndarray:
         """Return the factor by which so little speech shrinks every cosine."""
@@ -157,10 +160,16 @@ def _worst_bar(
     damage = np.maximum(damage, _DAMAGE_IF_NARROW * is_narrow)
     bar = prior.worst + damage * (prior.worst_if_damaged - prior.worst)
     # A place that raises strangers' scores raises the talker's own with it.
-    own = _PER_SELF_SCORE * talkers.self_score + _PER_REMOTENESS * remoteness
-    bar = np.minimum(bar, np.where(talkers.self_score > 0, _LEAST_BAR + own, np.inf))
+    own_bar = (
+        _LEAST_BAR
+        + _PER_SELF_SCORE * talkers.self_score
+        + _PER_REMOTENESS * np.minimum(remoteness, _MOST_REMOTENESS)
+        + _PER_UNLIKENESS * (1 - talkers.kinship)
+        - prior.per_murk * np.minimum(talkers.murk, _MOST_MURK)
+    )
+    bar = np.minimum(bar, np.where(talkers.self_score > 0, own_bar, np.inf))
     least = np.where(talkers.is_trained, _CLARITY_IF_TRAINED, _CLARITY_IF_NEWCOMER)
-    least += _PER_MURK * talkers.murk
+    least += _PER_MURK * np.maximum(talkers.murk, talkers.echo)
     return bar * np.maximum(prior.clarity(claims.seconds)[:, None], least)
 
 

@@ -56,17 +56,17 @@ def neighbours_of(talkers: Voices, voices: Voices) -> Neighbours:
     def doubted(gaps: np.ndarray) -> np.ndarray:
         return np.where(is_blind, _ramp(gaps, _GAP_IF_NO_SELF_SCORE), _ramp(gaps, _GAP))
 
-    trained, gaps = _gather(talkers.traits, others.traits, is_other & others.is_trained)
-    remoteness = np.minimum(gaps, _REACH)
+    is_training = is_other & others.is_trained
+    trained, remoteness = _gather(talkers.traits, others.traits, is_training)
     of_trained = _ramp(talkers.kinship, _KINSHIP) + np.where(
         talkers.is_trained | is_blind,
-        doubted(gaps / _variety(others.traits[others.is_trained])),
-        _ramp(gaps, _GAP_TO_TRAINING),
+        doubted(remoteness / _variety(others.traits[others.is_trained])),
+        _ramp(remoteness, _GAP_TO_TRAINING),
     )
     trained &= (of_trained < 1)[:, None]
     # However odd a talker of the training is, the others still rank their claims.
     is_odd = talkers.is_trained & ~trained.any(axis=1)
-    trained[is_odd] = is_other[is_odd] & others.is_trained
+    trained[is_odd] = is_training[is_odd]
     of_trained += _excesses(talkers, others, trained)
 
     later, gaps = _gather(talkers.traits, others.traits, is_other & ~others.is_trained)

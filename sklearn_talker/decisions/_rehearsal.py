@@ -7,9 +7,9 @@ import numpy as np
 from sklearn.base import clone
 
 from .._core import thread_map
-from ..features import degrade, seconds_of
+from ..features import SpeechDetector, degrade, seconds_of
 from ..scoring import BandwidthSwitch, SupervectorClassifier, fit_log_ratio, scorers_in
-from ._backend import Backend
+from ._backend import Backend, parts_of
 from ._evidence import Claims, Prior
 from ._recordings import Recording, audio_of, speech_of
 from ._state import MIN_TALKERS, State
@@ -19,6 +19,7 @@ from ._voices import Voices
 _USUAL = Prior(spread=0.055, worst=0.55, worst_if_damaged=0.55, half_seconds=4)
 _USUAL_GAUSSIANS = 128
 _TELEPHONE_SHARE = 0.75
+_VOICE_SHARE, _PER_MURK = 0.5, 0.27
 
 _HELD_OUT = 12  # talkers, over up to three folds
 _MOST_KNOWN = 20  # talkers in a fold; more train little better, and take longer
@@ -55,6 +56,9 @@ def usual_prior(scorer: Any) -> Prior:
     widening = min(size or 1, 1) ** -0.25  # fewer Gaussians tell voices apart less well
     worst = 1 - (1 - _USUAL.worst) / widening
     prior = Prior(_USUAL.spread * widening, worst, worst, _USUAL.half_seconds * size)
+    detectors = [p for p in parts_of(scorer) if isinstance(p, SpeechDetector)]
+    if any(detector.voice_share >= _VOICE_SHARE for detector in detectors):
+        prior = prior._replace(per_murk=_PER_MURK)
     return prior._replace(telephone=_TELEPHONE_SHARE) if size and has_bands else prior
 
 

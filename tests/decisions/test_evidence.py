@@ -3,9 +3,11 @@
 import numpy as np
 import pytest
 
+from sklearn_talker import make_recipe
 from sklearn_talker.decisions._backend import Backend
 from sklearn_talker.decisions._evidence import Claims, Prior
 from sklearn_talker.decisions._neighbours import neighbours_of
+from sklearn_talker.decisions._rehearsal import usual_prior
 from sklearn_talker.decisions._state import State
 from sklearn_talker.decisions._voices import Voices
 from sklearn_talker.features import NARROW, TELEPHONE, WIDE
@@ -45,10 +47,26 @@ def doubt(weighed):
 
 
 @pytest.mark.parametrize(
-    "warning", [{"self_score": 0.5}, {"self_score": 0}, {"oddness": 4}]
+    "warning",
+    [{"self_score": 0.5}, {"self_score": 0}, {"oddness": 4}, {"kinship": 0.3}],
 )
 def test_each_sign_of_a_telling_place_raises_the_worst_case(warning):
     assert evidence(20, **warning).worst < evidence(20).worst - 1
+
+
+def test_a_sound_lowers_the_bar_only_if_the_scorer_cuts_it(background_only, calls):
+    deaf = (
+        make_recipe()
+        .set_params(detector__voice_share=0)
+        .fit(calls.X[:12], calls.y[:12])
+    )
+    assert usual_prior(deaf).per_murk == 0
+    cutting = PRIOR._replace(per_murk=background_only.state_.trained.prior.per_murk)
+    clean, murky, drowned = (
+        evidence(20, prior=cutting, murk=murk, seconds=99).worst
+        for murk in (0, 0.45, 0.8)
+    )
+    assert clean + 1 < murky == drowned
 
 
 def test_a_talker_with_no_training_near_them_is_the_most_remote():
@@ -66,6 +84,7 @@ def test_a_short_claim_lowers_the_bar_less_the_more_may_sound_behind_it():
         return evidence(20, seconds=0.4, **talker).worst
 
     assert worst(is_trained=True) - 1 > worst() > worst(murk=0.3) + 1
+    assert worst(echo=0.3) == worst(murk=0.3)
     assert evidence(20).worst == evidence(20, murk=0.3).worst
 
 
@@ -129,7 +148,7 @@ def test_doubt_grows_until_the_neighbours_count_for_nothing():
 
 
 def test_harsh_neighbours_overrule_the_worst_case_only_near_the_training():
-    wide = PRIOR._replace(spread=0.3, worst=0.1)
+    wide = PRIOR._replace(spread=0.3, worst=-0.3)
     near, far = (evidence(20, others=o, prior=wide) for o in ("trained", "later"))
     assert near.safe < near.local + 0.2 < near.worst - 1
     assert far.safe == pytest.approx(far.worst) and far.local < far.worst - 1

@@ -72,6 +72,18 @@ def test_upsampled_calls_train_one_band(data):
         switch.score_samples([X[0], narrowed(X[0], 6000)])
 
 
+def test_only_the_telephone_band_gets_its_parameters(data):
+    X, y = data
+    changes = {"mfcc__n_cepstra": 5}
+    for speech, expected in [
+        (X, [5, 20, 20]),
+        ([narrowed(u) for u in X], [20]),
+        ([to_telephone(u) for u in X], [5]),
+    ]:
+        switch = BandwidthSwitch(scorer(), telephone_params=changes).fit(speech, y)
+        assert [part[0].n_cepstra for part in switch.estimators_] == expected
+
+
 class Listener(st.VerificationClassifier):
     heard: ClassVar = []
 
@@ -119,6 +131,18 @@ def test_fixed_weights_give_the_weighted_mean(cepstra, speech):
     for weights in ([1], [0, 0], [2, -1], [1, np.nan]):
         with pytest.raises(ValueError, match="weights"):
             fusion.set_params(weights=weights).fit(X, y)
+
+
+@pytest.mark.parametrize("weights", [None, [1, 3]])
+def test_a_dropped_system_is_as_if_absent(cepstra, speech, weights):
+    systems = [(f"gmm{n}", st.VerificationClassifier(st.GMM(n))) for n in (1, 2)]
+    alone = st.ScoreFusion(systems[1:], weights=weights and [1])
+    fusion = clone(st.ScoreFusion(systems, weights=weights).set_params(gmm1="drop"))
+    assert fusion.get_params()["gmm1"] == "drop"
+    X, y = cepstra[::4], speech.target[::4]
+    assert_allclose(*(f.fit(X, y).score_samples(X) for f in (fusion, alone)))
+    with pytest.raises(ValueError, match="Every system is dropped"):
+        fusion.set_params(gmm2="drop").fit(X, y)
 
 
 def test_few_talkers_each_give_more_speech(data):
