@@ -30,7 +30,7 @@ _TAIL = 1.4  # a claim's best scores lie further out, since its own sex is only 
 _LEAST_BAR = 0.158
 _PER_SELF_SCORE = 0.385
 # What the training lacks, all voices from one place share.
-_PER_REMOTENESS, _MOST_REMOTENESS, _PER_UNLIKENESS = 0.031, 6.1, 0.055
+_PER_REMOTENESS, _PER_UNLIKENESS = 0.031, 0.055
 _MOST_MURK = 0.45  # that was measured
 
 # A voice needs time to show in a claim, but a sound behind it shows at once. So in the
@@ -54,6 +54,7 @@ class Prior(NamedTuple):
     telephone: float = 1.0  # the share of a wide-band score that a phone line leaves
     head_start: float = 1e-3  # seconds for which a recording's average spectrum counts
     per_murk: float = 0.0  # by which the bar falls, if other sounds are cut unscored
+    remotest: float = 6.1  # from the training's surroundings; further adds nothing
 
     def clarity(self, seconds: np.ndarray) -> np.ndarray:
         """Return the factor by which so little speech shrinks every cosine."""
@@ -163,7 +164,7 @@ def _worst_bar(
     own_bar = (
         _LEAST_BAR
         + _PER_SELF_SCORE * talkers.self_score
-        + _PER_REMOTENESS * np.minimum(remoteness, _MOST_REMOTENESS)
+        + _PER_REMOTENESS * np.minimum(remoteness, prior.remotest)
         + _PER_UNLIKENESS * (1 - talkers.kinship)
         - prior.per_murk * np.minimum(talkers.murk, _MOST_MURK)
     )

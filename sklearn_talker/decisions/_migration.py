@@ -39,6 +39,7 @@ _MURK = 0.4  # as with loud music
 #: rooms and clipping. The worst was noise behind prompted digits.
 _PRIOR = Prior(spread=0.055, worst=0.47, worst_if_damaged=0.47, half_seconds=4)
 _HEAD_START = 0.4  # these features leave a single word most of its average spectrum
+_REMOTENESS = 4  # of everyone, since nothing is known of the training's surroundings
 
 
 def from_version_1(
@@ -97,7 +98,7 @@ def _prior(n_gaussians: int) -> Prior:
     size = min(n_gaussians / _MAX_GAUSSIANS, 1)
     spread, worst = _PRIOR.spread / size**0.25, 1 - (1 - _PRIOR.worst) * size**0.25
     prior = Prior(spread, worst, worst, _PRIOR.half_seconds * size)
-    return prior._replace(head_start=_HEAD_START)
+    return prior._replace(head_start=_HEAD_START, remotest=_REMOTENESS)
 
 
 def _streams() -> ScoreFusion:

@@ -22,10 +22,11 @@ def make_recipe(
 ) -> Pipeline:
     """Return the default scorer of `TalkerVerifier`, to print, change or tune.
 
-    Three views of the speech each get a universal background model (UBM) and
-    supervectors with nuisance attribute projection (NAP), and their cosines are
-    averaged. Frames are aligned by their low cepstra, so that like sounds are compared.
-    All of that is trained for each bandwidth, on augmented speech.
+    Silences and other sounds are cut. Three views of the speech (two on a phone line)
+    each get a universal background model (UBM) and supervectors with nuisance attribute
+    projection (NAP), and their cosines are averaged. Frames are aligned by their low
+    cepstra, so that like sounds are compared. All of that is trained for each
+    bandwidth, on augmented speech.
 
     Parameters
     ----------
