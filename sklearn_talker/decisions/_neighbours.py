@@ -48,8 +48,7 @@ class Neighbours(NamedTuple):
 
 def neighbours_of(talkers: Voices, voices: Voices) -> Neighbours:
     """Find the local voices of each of `talkers`, other than themself."""
-    n_voices = len(voices.ids)
-    rows = np.linspace(0, n_voices - 1, min(n_voices, MAX_CANDIDATES)).astype(int)
+    rows = _candidates(voices.is_trained)
     others = voices.take(rows)
     is_other, is_blind = talkers.ids[:, None] != others.ids, talkers.self_score <= 0
 
@@ -82,6 +81,15 @@ def neighbours_of(talkers: Voices, voices: Voices) -> Neighbours:
         doubt,
         of_trained.clip(0, 1),
         remoteness,
+    )
+
+
+def _candidates(is_trained: np.ndarray) -> np.ndarray:
+    """Return the rows of the training talkers, and of an even sample of the rest."""
+    trained, later = np.flatnonzero(is_trained), np.flatnonzero(~is_trained)
+    n_later = min(len(later), MAX_CANDIDATES - len(trained))
+    return np.append(
+        trained, later[np.linspace(0, len(later) - 1, n_later).astype(int)]
     )
 
 

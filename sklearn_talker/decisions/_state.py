@@ -40,7 +40,7 @@ class Evidence(NamedTuple):
 
     safe: np.ndarray  # which allows for doubt about the surroundings, and decides
     local: np.ndarray  # which takes the local voices at their word
-    worst: np.ndarray  # which holds in any surroundings, with no other voices
+    worst: np.ndarray  # which needs no scores with other voices
 
     @property
     def ranking(self) -> np.ndarray:

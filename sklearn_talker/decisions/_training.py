@@ -157,5 +157,6 @@ def _settings(scorer: Any) -> list[tuple[str, str]]:
     return [
         (name, str(value))
         for name, value in sorted(scorer.get_params().items())
-        if np.isscalar(value) and not name.endswith(("n_jobs", "verbose"))
+        if (np.isscalar(value) or isinstance(value, dict))
+        and not name.endswith(("n_jobs", "verbose"))
     ]

@@ -13,12 +13,22 @@ import numpy as np
 from scipy.special import expit
 
 from .._core import Utterance
-from .._kernels import CHANNELS, dilated_layers, inner_products, magnitude
+from .._kernels import (
+    CHANNELS,
+    average,
+    block_variances,
+    dilated_layers,
+    inner_products,
+    magnitude,
+)
 from ._filter_bank import FilterBank
 from ._front_end import Analysis
 from ._resampling import resample
 
 _RATE = 16_000
+_CREST = (
+    12  # times the level that a tenth of a recording reaches; speech stays under it
+)
 _TINY = np.finfo(np.float32).tiny
 
 
@@ -33,7 +43,7 @@ class Shares(NamedTuple):
 def voice_shares(speech: Utterance) -> Shares:
     """Measure a checked waveform whose silences have been cut."""
     analyze, weights = _model()
-    samples = resample(speech, _RATE)
+    samples = _without_bangs(resample(speech, _RATE))
     # So loud that the filter bank's own, fixed floor is never reached.
     logs = analyze(samples / max(magnitude(samples), _TINY) * np.float32(1e6))
     hidden = dilated_layers(
@@ -46,6 +56,14 @@ def voice_shares(speech: Utterance) -> Shares:
         inner_products(hidden, weights["head"]) + weights["offsets"]
     ).T
     return Shares(expit(voice), expit(direct), float(speech.mean()))
+
+
+def _without_bangs(samples: np.ndarray) -> np.ndarray:
+    """Clip a bang, or else the network would take the speech for its background."""
+    levels = np.sort(block_variances(samples, _RATE // 100))
+    level = levels[-min(max(5, len(levels) // 10), len(levels))]
+    limit = np.float32(_CREST * np.sqrt(level) or np.inf)
+    return np.clip(samples - np.float32(average(samples)), -limit, limit)
 
 
 @cache

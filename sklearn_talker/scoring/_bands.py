@@ -36,7 +36,7 @@ from ..features import (
 )
 from ..io import check_waveform
 from ._background import check_background
-from ._base import TalkerClassifierMixin, all_but, fit_system
+from ._base import TalkerClassifierMixin, all_but, fit_system, naming
 from ._rows import make_room
 from ._updates import with_talkers, without_talker
 
@@ -90,7 +90,11 @@ class BandwidthSwitch(TalkerClassifierMixin, MetaEstimatorMixin, BaseEstimator):
 
     _rules: ClassVar = {
         "estimator": having("fit", "score_samples"),
-        "telephone_params": NONE | Rule("a dict", lambda v: isinstance(v, dict)),
+        "telephone_params": NONE
+        | Rule(
+            "a dict of parameters by name",
+            lambda v: isinstance(v, dict) and all(isinstance(k, str) for k in v),
+        ),
         "sample_rate": SAMPLE_RATE,
         "n_jobs": JOBS,
     }
@@ -134,17 +138,20 @@ class BandwidthSwitch(TalkerClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         self.rates_ = [narrow, narrow, float(np.quantile(rates, 0.5, method="higher"))]
         bands = self._bands(speech)
         shares = np.bincount(bands, seconds_of(speech), 3) / seconds_of(speech).sum()
-        for_calls = clone(self.estimator).set_params(**self.telephone_params or {})
-        scorers = [for_calls, self.estimator, self.estimator]
+        has_calls = shares[WIDE] >= 0.5 or shares[TELEPHONE] > 1 / 3
         if shares[WIDE] < 0.5:
             self.rates_, bands = [narrow], 0 * bands
-            scorers = [for_calls if shares[TELEPHONE] > 1 / 3 else self.estimator]
 
         def train(band: int) -> Any:
             # A little bass too few does no harm to a background.
             rows = np.flatnonzero((bands == WIDE) | (band < WIDE))
             limited = self._limit(sources[band], rows, band)
-            return fit_system(scorers[band], limited, y[rows])
+            if band > TELEPHONE or not has_calls or not self.telephone_params:
+                return fit_system(self.estimator, limited, y[rows])
+            changes = clone(self.telephone_params, safe=False)
+            with naming(f"the telephone band, under telephone_params={changes}"):
+                for_calls = clone(self.estimator).set_params(**changes)
+                return fit_system(for_calls, limited, y[rows])
 
         with threads(self.n_jobs):
             sources = self._sources(speech)

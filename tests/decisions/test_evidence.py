@@ -136,6 +136,12 @@ def test_a_varied_training_excuses_a_talkers_own_oddness():
     assert doubted(3) < 0.2 < doubted(1)
 
 
+def test_a_crowd_does_not_push_out_the_training_talkers():
+    voices = Voices.blank([None] * 5000, is_trained=np.arange(5000) < 20)
+    neighbours = neighbours_of(voices.take([-1]), voices)
+    assert neighbours.trained.sum() == 20 and len(neighbours.candidates) < 300
+
+
 def test_even_a_typical_newcomer_is_doubted_a_little():
     assert 0.05 < doubt(evidence(20)) < 0.2
     assert doubt(evidence(20, is_network=True)) > 0.25

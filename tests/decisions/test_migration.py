@@ -139,6 +139,14 @@ def test_a_single_word_meets_a_higher_bar_than_with_todays_features():
     assert scores[0, 1] < verifier.score_samples(claims)[0, 1] - 0.5
 
 
+def test_a_tune_beside_a_claim_is_cut(claims):
+    backend = TalkerVerifier.load(RELEASED / "voices.talker").state_.trained
+    word = claims[0]
+    tune = word.data.std() * np.sin(np.cumsum(np.repeat([0.2, 0.15, 0.25], 4000)))
+    alone, beside = backend.scores([word, word.with_data(np.append(word.data, tune))])
+    assert beside[1] > 0.8 * alone[1]
+
+
 def test_a_released_talker_may_have_been_in_a_noisy_place():
     voices = TalkerVerifier.load(RELEASED / "voices.talker").state_.voices
     assert (voices.murk > 0.3).all()

@@ -143,6 +143,19 @@ def test_a_newcomer_pays_for_what_newcomers_share(verifier, voices):
     assert (free[:, 1:] == paid[:, 1:]).all()
 
 
+def test_only_a_newcomer_has_a_kinship(verifier, voices):
+    slow = change_speed(voices.X[voices.y == voices.enrolled[0]], 0.97)
+    backend = verifier.state_.trained._replace(usual_likeness=99)
+    verifier.state_ = verifier.state_._replace(trained=backend)
+    known = verifier.enroll(slow, voices.enrolled[0]).enroll(slow, "new").state_.voices
+    assert (known.kinship[:-1] == 1).all() and known.kinship[-1] < 0.1
+
+
+def test_the_recipe_has_two_views_on_a_phone_line(fitted):
+    bands = fitted.state_.trained.scorer["scorer"].estimator_.estimators_
+    assert [len(fusion.estimators_) for fusion in bands] == [2, 3, 3]
+
+
 def test_few_training_talkers_widen_the_spread(calls, background_only, monkeypatch):
     monkeypatch.setattr(_rehearsal, "_UNMET_TWINS", 0)
     bold = clone(background_only).fit(calls.X, calls.y)

@@ -52,6 +52,13 @@ def test_a_tune_goes_and_the_words_stay(phrase, notes, rate):
     assert seconds_of(kept(X)) == pytest.approx([words, words], rel=0.15)
 
 
+@pytest.mark.parametrize(("seconds", "gain"), [(0.002, 100), (0.03, 30)])
+def test_a_bang_does_not_take_the_words_with_it(phrase, rng, seconds, gain):
+    bang = gain * abs(phrase).max() * rng.uniform(-1, 1, int(seconds * RATE))
+    X = [at_rate(np.insert(phrase, RATE, bang))]
+    assert seconds_of(kept(X)) > 0.85 * len(phrase) / RATE
+
+
 def test_a_margin_is_kept_around_the_voice(phrase, notes):
     X = [at_rate([*notes, *phrase, *notes])]
     assert seconds_of(kept(X, margin=0.2)) >= seconds_of(kept(X)) + 0.4

@@ -78,10 +78,20 @@ def test_only_the_telephone_band_gets_its_parameters(data):
     for speech, expected in [
         (X, [5, 20, 20]),
         ([narrowed(u) for u in X], [20]),
-        ([to_telephone(u) for u in X], [5]),
+        ([(to_telephone if i % 2 else narrowed)(u) for i, u in enumerate(X)], [5]),
     ]:
         switch = BandwidthSwitch(scorer(), telephone_params=changes).fit(speech, y)
         assert [part[0].n_cepstra for part in switch.estimators_] == expected
+
+
+def test_telephone_parameters_are_named_in_errors_and_left_unchanged(data):
+    front_end = st.MFCC()
+    changes = {"mfcc": front_end, "mfcc__n_cepstra": 5}
+    BandwidthSwitch(scorer(), telephone_params=changes).fit(*data)
+    assert front_end.n_cepstra == 20
+    for changes in {"harmonics": "drop"}, {1: 2}:
+        with pytest.raises(ValueError, match="telephone_params"):
+            BandwidthSwitch(scorer(), telephone_params=changes).fit(*data)
 
 
 class Listener(st.VerificationClassifier):
@@ -139,6 +149,8 @@ def test_a_dropped_system_is_as_if_absent(cepstra, speech, weights):
     alone = st.ScoreFusion(systems[1:], weights=weights and [1])
     fusion = clone(st.ScoreFusion(systems, weights=weights).set_params(gmm1="drop"))
     assert fusion.get_params()["gmm1"] == "drop"
+    with pytest.raises(ValueError, match="gmm1 is dropped"):
+        fusion.set_params(gmm1__relevance=3)
     X, y = cepstra[::4], speech.target[::4]
     assert_allclose(*(f.fit(X, y).score_samples(X) for f in (fusion, alone)))
     with pytest.raises(ValueError, match="Every system is dropped"):
