@@ -13,7 +13,7 @@ from .._core import Utterance
 from ..features import TELEPHONE, WIDE, band_of, seconds_of
 from ..scoring import cohort_moments
 from ._neighbours import Neighbours
-from ._surroundings import is_damaged
+from ._surroundings import is_clipped, is_high
 from ._voices import Voices
 
 #: The evidence that 1% of strangers reach.
@@ -24,7 +24,7 @@ _RANK = 6  # of the reference: below a talker's aliases, above voices from elsew
 _MOST_NEIGHBOURS = 60  # counted, so that a crowd of doubtful ones cannot lower the bar
 _PRIOR_VOICES = 5  # for which the usual spread counts
 _LEAST_CLARITY = 0.7  # that of 4 s in supervectors
-_TAIL = 1.4  # a claim's best scores lie further out, since its own sex is only half
+_TAIL = 1.4  # the best scores stand out further, being those of the claim's own sex
 
 # The plane over every corpus and condition, of what strangers reach with supervectors.
 _LEAST_BAR = 0.158
@@ -38,7 +38,7 @@ _MOST_MURK = 0.45  # that was measured
 _CLARITY_IF_TRAINED, _CLARITY_IF_NEWCOMER, _PER_MURK = 0.3, 0.39, 0.65
 
 _SHRILLNESS = 0.14, 0.24  # of ordinary speech at most, and of damaged speech
-_DAMAGE_IF_NARROW = 0.65
+_DAMAGE_IF_POOR = 0.65  # a phone line or clipping does less than shrillness
 
 _LEAST_SHARE = 0.55  # of the usual spread, in a claim whose words outweigh its voice
 
@@ -48,7 +48,7 @@ class Prior(NamedTuple):
 
     spread: float  # over the voices of one place
     worst: float  # the score that 1% reach in the worst surroundings
-    worst_if_damaged: float  # the same in clipped or shrill speech
+    worst_if_damaged: float  # the same in shrill speech
     half_seconds: float  # of speech, whose noise is as strong as its voice
     newcomer: float = 0.0  # how much more alike two voices score if neither trained it
     telephone: float = 1.0  # the share of a wide-band score that a phone line leaves
@@ -156,9 +156,10 @@ def _worst_bar(
     claims: Claims, talkers: Voices, remoteness: np.ndarray, prior: Prior
 ) -> np.ndarray:
     damage = np.interp(talkers.shrillness, _SHRILLNESS, [0, 1])
-    damage = np.maximum(damage, is_damaged(talkers.traits))
-    is_narrow = talkers.is_narrow | (claims.bands != WIDE)[:, None]
-    damage = np.maximum(damage, _DAMAGE_IF_NARROW * is_narrow)
+    damage = np.maximum(damage, is_high(talkers.traits))
+    is_poor = talkers.is_narrow | is_clipped(talkers.traits)
+    is_poor = is_poor | (claims.bands != WIDE)[:, None]
+    damage = np.maximum(damage, _DAMAGE_IF_POOR * is_poor)
     bar = prior.worst + damage * (prior.worst_if_damaged - prior.worst)
     # A place that raises strangers' scores raises the talker's own with it.
     own_bar = (

@@ -21,7 +21,7 @@ _MOST_VARIETY = 2.5
 
 # Each pair runs from no doubt to full doubt, and a talker's doubts add up.
 _GAP = 1.75, 4.2  # from the neighbours' mean
-_GAP_IF_NO_SELF_SCORE = 1.5, 3.9  # which leaves fewer signs of a place
+_GAP_IF_NO_SELF_SCORE = 1.7, 3.9  # which leaves fewer signs of a place
 _GAP_TO_TRAINING = 2.9, 5.2  # of a newcomer, whose kinship tells much the same
 _KINSHIP = 1.0, 0.44
 _MURK_EXCESS = 0.0, 0.26
@@ -46,11 +46,16 @@ class Neighbours(NamedTuple):
     remoteness: np.ndarray  # (n_talkers,): from the training's surroundings
 
 
-def neighbours_of(talkers: Voices, voices: Voices) -> Neighbours:
+def neighbours_of(
+    talkers: Voices, voices: Voices, *, has_network: bool = False
+) -> Neighbours:
     """Find the local voices of each of `talkers`, other than themself."""
     rows = _candidates(voices.is_trained)
     others = voices.take(rows)
     is_other, is_blind = talkers.ids[:, None] != others.ids, talkers.self_score <= 0
+
+    # A network was trained to ignore other sounds and echoes.
+    sway = np.where(talkers.is_trained, _IF_TRAINED, 1) * (not has_network)
 
     def doubted(gaps: np.ndarray) -> np.ndarray:
         return np.where(is_blind, _ramp(gaps, _GAP_IF_NO_SELF_SCORE), _ramp(gaps, _GAP))
@@ -66,11 +71,11 @@ def neighbours_of(talkers: Voices, voices: Voices) -> Neighbours:
     # However odd a talker of the training is, the others still rank their claims.
     is_odd = talkers.is_trained & ~trained.any(axis=1)
     trained[is_odd] = is_training[is_odd]
-    of_trained += _excesses(talkers, others, trained)
+    of_trained += _excesses(talkers, others, trained, sway)
 
     later, gaps = _gather(talkers.traits, others.traits, is_other & ~others.is_trained)
     later &= (doubted(gaps) < 1)[:, None]
-    of_later = doubted(gaps) + _excesses(talkers, others, later)
+    of_later = doubted(gaps) + _excesses(talkers, others, later, sway)
     n_alike = are_within(others.traits, others.traits, _SAME_VOICE).sum(axis=1)
 
     doubt = np.minimum(of_trained, of_later).clip(_LEAST_DOUBT * ~talkers.is_trained, 1)
@@ -93,7 +98,9 @@ def _candidates(is_trained: np.ndarray) -> np.ndarray:
     )
 
 
-def _excesses(talkers: Voices, others: Voices, is_near: np.ndarray) -> np.ndarray:
+def _excesses(
+    talkers: Voices, others: Voices, is_near: np.ndarray, sway: np.ndarray
+) -> np.ndarray:
     """Add up the signs that a talker's place tells more than their neighbours' do."""
     usual = _mean(others.self_score, is_near & (others.self_score > 0))
     ratio = talkers.self_score / np.where(usual > 0, usual, np.inf)
@@ -101,7 +108,7 @@ def _excesses(talkers: Voices, others: Voices, is_near: np.ndarray) -> np.ndarra
     echo = _ramp(talkers.echo - _mean(others.echo, is_near), _ECHO_EXCESS)
     return (
         _ramp(ratio, _SELF_SCORE_RATIO)
-        + np.where(talkers.is_trained, _IF_TRAINED, 1) * (murk + echo)
+        + sway * (murk + echo)
         + _ramp(talkers.shrillness - _mean(others.shrillness, is_near), _SHRILL_EXCESS)
     )
 

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from ._neighbours import neighbours_of
-from ._voices import Voices
+from ._state import State
 
 # More than these lower the false rejects only a little.
 _ENOUGH_SECONDS = 20
@@ -11,11 +10,11 @@ _ENOUGH_VOICES = 5
 _LITTLE_DOUBT = 0.5
 
 
-def report(voices: Voices) -> dict[str, np.ndarray]:
+def report(state: State) -> dict[str, np.ndarray]:
     """Return the columns of `TalkerVerifier.report`."""
-    labels, rows = voices.enrolled()
-    talkers = voices.take(rows)
-    neighbours = neighbours_of(talkers, voices)
+    labels, rows = state.voices.enrolled()
+    talkers = state.voices.take(rows)
+    neighbours = state.neighbours(talkers)
     weights = (neighbours.trained + neighbours.later).sum(axis=1)
     n_local = np.rint(weights * (neighbours.doubt < 1)).astype(int)
     lacks = {

@@ -18,7 +18,7 @@ from ._evidence import (
     local_evidence,
     worst_case_evidence,
 )
-from ._neighbours import neighbours_of
+from ._neighbours import Neighbours, neighbours_of
 from ._recordings import Recording, audio_of, speech_of
 from ._voices import Voices
 from ._words import WordChecker
@@ -155,6 +155,10 @@ class State(NamedTuple):
         """Return each backend's raw scores of recordings against all voices."""
         return [backend.scores(audio_of(recordings)) for backend in self.backends]
 
+    def neighbours(self, talkers: Voices) -> Neighbours:
+        """Find the local voices of some talkers."""
+        return neighbours_of(talkers, self.voices, has_network=self.network is not None)
+
     def evidence(
         self,
         scores: Sequence[np.ndarray],
@@ -171,7 +175,7 @@ class State(NamedTuple):
             [as_if_wide(t, claims, who, p) for t, p in zip(tables, priors, strict=True)]
             for tables, who in [(scores, talkers), (all_scores, self.voices)]
         )
-        neighbours = neighbours_of(talkers, self.voices)
+        neighbours = self.neighbours(talkers)
         # The last backend is the network, if there is one. Surroundings sway it least.
         worst = worst_case_evidence(
             scores[-1], claims, talkers, neighbours.remoteness, priors[-1]

@@ -53,10 +53,14 @@ def murk_and_echo(speech: Sequence[Utterance]) -> np.ndarray:
     return 1 - np.hstack([(s.voice, s.direct) for s in shares]).mean(axis=1)
 
 
-def is_damaged(traits: np.ndarray) -> np.ndarray:
-    """Tell which rows are of clipped or shrill speech, in which voices sound alike."""
-    peaks, high_pitch = (traits * _SPREADS)[:, -2:].T
-    return (peaks < _CLIPPED_PEAKS) | (high_pitch > _SHRILL_SHARE)
+def is_clipped(traits: np.ndarray) -> np.ndarray:
+    """Tell which rows are of speech whose peaks were flattened."""
+    return traits[:, -2] * _SPREADS[-2] < _CLIPPED_PEAKS
+
+
+def is_high(traits: np.ndarray) -> np.ndarray:
+    """Tell which rows are of a voice as high as a child's."""
+    return traits[:, -1] * _SPREADS[-1] > _SHRILL_SHARE
 
 
 def distance(gaps: np.ndarray) -> np.ndarray:

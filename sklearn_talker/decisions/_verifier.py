@@ -471,7 +471,7 @@ class TalkerVerifier(TalkerClassifierMixin, TransformerMixin, BaseEstimator):
             surroundings; and the ``"advice"``, which is ``"more speech"``, ``"more
             local voices"``, both, or empty.
         """
-        return report(self._fitted_state().voices)
+        return report(self._fitted_state())
 
     def make_prompt(self, n_words: int = 4) -> str:
         """Draw a fresh prompt, which no earlier recording is likely to say.

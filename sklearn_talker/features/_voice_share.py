@@ -26,9 +26,7 @@ from ._front_end import Analysis
 from ._resampling import resample
 
 _RATE = 16_000
-_CREST = (
-    12  # times the level that a tenth of a recording reaches; speech stays under it
-)
+_CREST = 12  # times the level that a tenth of a recording reaches; a bang has more
 _TINY = np.finfo(np.float32).tiny
 
 

@@ -77,6 +77,7 @@ def test_narrow_and_then_shrill_speech_meet_higher_worst_cases():
     changes = {}, {"band": NARROW}, {"narrow_seconds": 30}, {"shrillness": 0.3}
     usual, claim, talker, shrill = (evidence(self_score=0, **c).safe for c in changes)
     assert usual - 1 > claim == talker > shrill + 1
+    assert evidence(self_score=0, traits=0).safe == talker  # clipped
 
 
 def test_a_short_claim_lowers_the_bar_less_the_more_may_sound_behind_it():
@@ -124,6 +125,11 @@ def test_a_talker_of_the_training_is_doubted_only_for_a_reason(warning):
 def test_the_scorer_discounts_a_sound_that_it_was_trained_on():
     known, new = (evidence(20, is_trained=k, murk=0.2) for k in (True, False))
     assert doubt(known) < doubt(new) - 0.2
+
+
+def test_a_network_is_not_doubted_for_a_sound_or_an_echo():
+    noisy = evidence(20, is_network=True, murk=0.3, echo=0.3)
+    assert noisy == evidence(20, is_network=True)
 
 
 def test_a_varied_training_excuses_a_talkers_own_oddness():

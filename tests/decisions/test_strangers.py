@@ -19,7 +19,7 @@ from sklearn_talker import (
 )
 from sklearn_talker.decisions import _rehearsal, _training
 from sklearn_talker.decisions._network import _probes
-from sklearn_talker.decisions._surroundings import is_damaged
+from sklearn_talker.decisions._surroundings import is_high
 
 HISS = [
     Utterance(noise, sample_rate=16000, source="hiss.wav")
@@ -181,7 +181,7 @@ def test_a_sound_or_an_echo_behind_an_enrollment_is_measured(untrained, say):
 def test_adults_do_not_vouch_for_a_child(untrained, say):
     enroll(untrained, say, range(1, 9)).enroll(change_speed(say(0), 2), 0)
     known = untrained.state_.voices
-    assert is_damaged(known.traits).tolist() == [*[False] * 8, True]
+    assert is_high(known.traits).tolist() == [*[False] * 8, True]
 
     # With all else just like the adults', only the pitch can tell.
     known.traits[-1, :-1] = known.traits[:-1, :-1].mean(axis=0)
