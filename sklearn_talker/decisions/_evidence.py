@@ -34,8 +34,8 @@ _PER_REMOTENESS, _PER_UNLIKENESS = 0.031, 0.055
 _MOST_MURK = 0.45  # that was measured
 
 # A voice needs time to show in a claim, but a sound behind it shows at once. So in the
-# worst case, a short claim counts as having this clarity.
-_CLARITY_IF_TRAINED, _CLARITY_IF_NEWCOMER, _PER_MURK = 0.3, 0.39, 0.65
+# worst case, a short claim counts as having a clarity that grows with murk or echo.
+_CLARITY_IF_TRAINED, _CLARITY_IF_NEWCOMER = (0.335, 0.605), (0.39, 1.04)  # at 0 and 1
 
 _SHRILLNESS = 0.14, 0.24  # of ordinary speech at most, and of damaged speech
 _DAMAGE_IF_POOR = 0.65  # a phone line or clipping does less than shrillness
@@ -170,8 +170,12 @@ def _worst_bar(
         - prior.per_murk * np.minimum(talkers.murk, _MOST_MURK)
     )
     bar = np.minimum(bar, np.where(talkers.self_score > 0, own_bar, np.inf))
-    least = np.where(talkers.is_trained, _CLARITY_IF_TRAINED, _CLARITY_IF_NEWCOMER)
-    least += _PER_MURK * np.maximum(talkers.murk, talkers.echo)
+    behind = np.maximum(talkers.murk, talkers.echo)
+    least = np.where(
+        talkers.is_trained,
+        np.interp(behind, (0, 1), _CLARITY_IF_TRAINED),
+        np.interp(behind, (0, 1), _CLARITY_IF_NEWCOMER),
+    )
     return bar * np.maximum(prior.clarity(claims.seconds)[:, None], least)
 
 

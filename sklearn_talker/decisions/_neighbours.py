@@ -19,20 +19,21 @@ _SAME_VOICE = 1.3  # within which two are one person's recordings, and count onc
 _USUAL_DISTANCE = 2.0
 _MOST_VARIETY = 2.5
 
-# Each pair runs from no doubt to full doubt, and a talker's doubts add up.
-_GAP = 1.75, 4.2  # from the neighbours' mean
+# Each pair runs from no doubt to full doubt, and a talker's doubts add up. Where there
+# are two, the first is for a newcomer and the second for a talker of the training.
+_GAP = (1.75, 4.2), (2.2, 5.0)  # from the neighbours' mean
 _GAP_IF_NO_SELF_SCORE = 1.7, 3.9  # which leaves fewer signs of a place
 _GAP_TO_TRAINING = 2.9, 5.2  # of a newcomer, whose kinship tells much the same
 _KINSHIP = 1.0, 0.44
-_MURK_EXCESS = 0.0, 0.26
-_ECHO_EXCESS = 0.0, 0.135
+_MURK_EXCESS = (0.0, 0.26), (0.0, 0.16)
+_ECHO_EXCESS = (0.0, 0.135), (0.0, 0.5)
 _SHRILL_EXCESS = 0.01, 0.12
-_SELF_SCORE_RATIO = 0.94, 2.8
-
-_IF_TRAINED = 0.4  # of the murk and echo, which the scorer has learned to discount
+_SELF_SCORE_RATIO = (0.94, 2.8), (1.2, 1.9)
 
 #: A faint hum or a fixed phrase raises strangers' scores, and leaves no trace here.
 _LEAST_DOUBT = 0.08
+
+Ramp = tuple[float, float]
 
 
 class Neighbours(NamedTuple):
@@ -54,11 +55,9 @@ def neighbours_of(
     others = voices.take(rows)
     is_other, is_blind = talkers.ids[:, None] != others.ids, talkers.self_score <= 0
 
-    # A network was trained to ignore other sounds and echoes.
-    sway = np.where(talkers.is_trained, _IF_TRAINED, 1) * (not has_network)
-
     def doubted(gaps: np.ndarray) -> np.ndarray:
-        return np.where(is_blind, _ramp(gaps, _GAP_IF_NO_SELF_SCORE), _ramp(gaps, _GAP))
+        if_blind = _ramp(gaps, _GAP_IF_NO_SELF_SCORE)
+        return np.where(is_blind, if_blind, _either(gaps, _GAP, talkers))
 
     is_training = is_other & others.is_trained
     trained, remoteness = _gather(talkers.traits, others.traits, is_training)
@@ -71,11 +70,11 @@ def neighbours_of(
     # However odd a talker of the training is, the others still rank their claims.
     is_odd = talkers.is_trained & ~trained.any(axis=1)
     trained[is_odd] = is_training[is_odd]
-    of_trained += _excesses(talkers, others, trained, sway)
+    of_trained += _excesses(talkers, others, trained, has_network)
 
     later, gaps = _gather(talkers.traits, others.traits, is_other & ~others.is_trained)
     later &= (doubted(gaps) < 1)[:, None]
-    of_later = doubted(gaps) + _excesses(talkers, others, later, sway)
+    of_later = doubted(gaps) + _excesses(talkers, others, later, has_network)
     n_alike = are_within(others.traits, others.traits, _SAME_VOICE).sum(axis=1)
 
     doubt = np.minimum(of_trained, of_later).clip(_LEAST_DOUBT * ~talkers.is_trained, 1)
@@ -99,18 +98,19 @@ def _candidates(is_trained: np.ndarray) -> np.ndarray:
 
 
 def _excesses(
-    talkers: Voices, others: Voices, is_near: np.ndarray, sway: np.ndarray
+    talkers: Voices, others: Voices, is_near: np.ndarray, has_network: bool
 ) -> np.ndarray:
     """Add up the signs that a talker's place tells more than their neighbours' do."""
+    if has_network:  # which was trained to ignore other sounds and echoes
+        excess = talkers.shrillness - _mean(others.shrillness, is_near)
+        return _ramp(excess, _SHRILL_EXCESS)
     usual = _mean(others.self_score, is_near & (others.self_score > 0))
-    ratio = talkers.self_score / np.where(usual > 0, usual, np.inf)
-    murk = _ramp(talkers.murk - _mean(others.murk, is_near), _MURK_EXCESS)
-    echo = _ramp(talkers.echo - _mean(others.echo, is_near), _ECHO_EXCESS)
-    return (
-        _ramp(ratio, _SELF_SCORE_RATIO)
-        + sway * (murk + echo)
-        + _ramp(talkers.shrillness - _mean(others.shrillness, is_near), _SHRILL_EXCESS)
-    )
+    signs = [
+        (talkers.self_score / np.where(usual > 0, usual, np.inf), _SELF_SCORE_RATIO),
+        (talkers.murk - _mean(others.murk, is_near), _MURK_EXCESS),
+        (talkers.echo - _mean(others.echo, is_near), _ECHO_EXCESS),
+    ]
+    return np.sum([_either(*sign, talkers) for sign in signs], axis=0)
 
 
 def _gather(
@@ -138,5 +138,12 @@ def _variety(training: np.ndarray) -> float:
     return float(np.clip(typical / _USUAL_DISTANCE, 1, _MOST_VARIETY))
 
 
-def _ramp(values: np.ndarray, ends: tuple[float, float]) -> np.ndarray:
+def _either(
+    values: np.ndarray, ramps: tuple[Ramp, Ramp], talkers: Voices
+) -> np.ndarray:
+    if_newcomer, if_trained = (_ramp(values, ends) for ends in ramps)
+    return np.where(talkers.is_trained, if_trained, if_newcomer)
+
+
+def _ramp(values: np.ndarray, ends: Ramp) -> np.ndarray:
     return np.clip((values - ends[0]) / (ends[1] - ends[0]), 0, 1)

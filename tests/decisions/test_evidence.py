@@ -92,8 +92,7 @@ def test_a_short_claim_lowers_the_bar_less_the_more_may_sound_behind_it():
 WARNINGS = [
     {"self_score": 0.6},
     {"murk": 0.2},
-    {"echo": 0.1},
-    {"shrillness": 0.1},
+    {"echo": 0.15},
     {"oddness": 4},
 ]
 
@@ -109,7 +108,8 @@ def test_what_the_neighbours_do_not_share_adds_doubt(warning, others):
 def test_what_the_neighbours_share_adds_none(measure):
     voices = Voices.blank([None] * 9)
     getattr(voices, measure)[:] = 0.3
-    assert neighbours_of(voices.take([0]), voices).doubt.item() < 0.1
+    network = measure == "shrillness"
+    assert neighbours_of(voices.take([0]), voices, has_network=network).doubt < 0.1
 
 
 def test_a_newcomer_who_scores_unlike_the_training_is_doubted():
@@ -122,12 +122,13 @@ def test_a_talker_of_the_training_is_doubted_only_for_a_reason(warning):
     assert doubt(evidence(20, is_trained=True, **warning)) > 0.25
 
 
-def test_the_scorer_discounts_a_sound_that_it_was_trained_on():
-    known, new = (evidence(20, is_trained=k, murk=0.2) for k in (True, False))
+def test_the_scorer_discounts_a_room_that_it_was_trained_on():
+    known, new = (evidence(20, is_trained=k, echo=0.1) for k in (True, False))
     assert doubt(known) < doubt(new) - 0.2
 
 
-def test_a_network_is_not_doubted_for_a_sound_or_an_echo():
+def test_a_network_is_doubted_for_shrillness_and_not_for_a_sound_or_an_echo():
+    assert doubt(evidence(20, is_network=True, shrillness=0.1)) > 0.6
     noisy = evidence(20, is_network=True, murk=0.3, echo=0.3)
     assert noisy == evidence(20, is_network=True)
 

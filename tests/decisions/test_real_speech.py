@@ -190,8 +190,8 @@ def writer(change=lambda samples: samples, **options):
 )
 def test_the_same_speech_gets_the_same_decision(digits, tmp_path, name, rate, write):
     path, X = tmp_path / name, []
-    # AAC changes the most, and a third of the claims cannot tell 4% from 5%.
-    rows = slice(None, None, 1 if write is write_m4a else 3)
+    # These change the most, and a third of the claims cannot tell 4% from 5%.
+    rows = slice(None, None, 1 if name in ("a.m4a", "padded.wav") else 3)
     for u in digits.own[rows]:
         write(path, soxr.resample(u.data, u.sample_rate, rate).clip(-1, 1), rate)
         X.append(st.load_audio(path, transcript=u.transcript))
