@@ -23,7 +23,6 @@ _PER_DEVIATION = np.pi / np.sqrt(3)  # of the logistic distribution
 _RANK = 6  # of the reference: below a talker's aliases, above voices from elsewhere
 _MOST_NEIGHBOURS = 60  # counted, so that a crowd of doubtful ones cannot lower the bar
 _PRIOR_VOICES = 5  # for which the usual spread counts
-_LEAST_CLARITY = 0.7  # that of 4 s in supervectors
 _TAIL = 1.4  # the best scores stand out further, being those of the claim's own sex
 
 # The plane over every corpus and condition, of what strangers reach with supervectors.
@@ -55,6 +54,7 @@ class Prior(NamedTuple):
     head_start: float = 1e-3  # seconds for which a recording's average spectrum counts
     per_murk: float = 0.0  # by which the bar falls, if other sounds are cut unscored
     remotest: float = 6.1  # from the training's surroundings; further adds nothing
+    least_clarity: float = 0.7  # that an enrollment counts as having: here, that of 4 s
 
     def clarity(self, seconds: np.ndarray) -> np.ndarray:
         """Return the factor by which so little speech shrinks every cosine."""
@@ -181,7 +181,7 @@ def _worst_bar(
 
 def _clear(scores: np.ndarray, talkers: Voices, prior: Prior) -> np.ndarray:
     """Scale scores up as ample enrollment would, short of magnifying noise."""
-    return scores / np.maximum(prior.clarity(talkers.seconds), _LEAST_CLARITY)
+    return scores / np.maximum(prior.clarity(talkers.seconds), prior.least_clarity)
 
 
 def _usual_spread(claims: Claims, prior: Prior) -> np.ndarray:

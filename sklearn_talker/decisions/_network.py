@@ -20,7 +20,13 @@ from ._recordings import make_detector
 from ._state import State
 
 #: Measured with CAM++, as ``docs/accuracy.rst`` describes.
-COSINE_PRIOR = Prior(spread=0.095, worst=0.75, worst_if_damaged=0.86, half_seconds=0.3)
+COSINE_PRIOR = Prior(
+    spread=0.095,
+    worst=0.75,
+    worst_if_damaged=0.86,
+    half_seconds=0.3,
+    least_clarity=0.87,
+)
 
 _MARGIN = 0.08  # seconds; words that are cut closer make half as many errors again
 

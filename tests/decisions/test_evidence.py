@@ -7,6 +7,7 @@ from sklearn_talker import make_recipe
 from sklearn_talker.decisions._backend import Backend
 from sklearn_talker.decisions._evidence import Claims, Prior
 from sklearn_talker.decisions._neighbours import neighbours_of
+from sklearn_talker.decisions._network import COSINE_PRIOR
 from sklearn_talker.decisions._rehearsal import usual_prior
 from sklearn_talker.decisions._state import State
 from sklearn_talker.decisions._voices import Voices
@@ -23,6 +24,7 @@ def evidence(
     band=WIDE,
     seconds=4,
     prior=PRIOR,
+    enrolled=30,
     oddness=0,
     is_network=False,
     **talker,
@@ -30,7 +32,7 @@ def evidence(
     """Weigh a score of 0.3 as a newcomer, who is like the others but for `talker`."""
     voices = Voices.blank([None] * (1 + n_others), is_trained=others == "trained")
     voices.seconds[:], voices.self_score[:], voices.traits[:, -2] = 30, 0.3, 25
-    voices.traits[0, 20] = oddness
+    voices.seconds[0], voices.traits[0, 20] = enrolled, oddness
     for name, value in ({"is_trained": False} | talker).items():
         getattr(voices, name)[0] = value
     scores = np.array([[0.3, *np.linspace(-0.05, 0.05, n_others)]])
@@ -87,6 +89,14 @@ def test_a_short_claim_lowers_the_bar_less_the_more_may_sound_behind_it():
     assert worst(is_trained=True) - 1 > worst() > worst(murk=0.3) + 1
     assert worst(echo=0.3) == worst(murk=0.3)
     assert evidence(20).worst == evidence(20, murk=0.3).worst
+
+
+def test_one_word_of_enrollment_is_not_scaled_up_further_for_a_network():
+    word, phrase, ample = (
+        evidence(prior=COSINE_PRIOR, is_network=True, self_score=0, enrolled=s).worst
+        for s in (0.4, 0.9, 30)
+    )
+    assert word == phrase > ample
 
 
 WARNINGS = [
