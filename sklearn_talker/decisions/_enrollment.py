@@ -9,6 +9,7 @@ import numpy as np
 from .._core import Utterance, thread_map
 from ..features import evenly, excerpt, is_speech, seconds_of
 from ._backend import Backend
+from ._evidence import Claims
 from ._recordings import Recording, Recordings, audio_of, speech_of
 from ._state import State
 from ._voices import is_narrow
@@ -92,20 +93,32 @@ def with_voice(
 
 
 def with_self_scores(state: State, talkers: Mapping[int, Sequence[Recording]]) -> State:
-    """Return the state once the training talkers in those rows are measured."""
+    """Return the state once the training talkers in those rows are measured.
+
+    Each is compared with themself and, for their kinship, with the other talkers.
+    """
     if not _uses_self_scores(state):
         return state
-    backend = state.backends[0].emptied()
+    backend, voices = state.backends[0], state.voices
 
-    def measure(row: int) -> np.ndarray:
+    def measure(row: int) -> tuple[np.ndarray, float]:
         speech = [piece.speech for piece in _sample(list(_pieces(talkers[row])))]
+        others = voices.judges_of(row)
         if not speech:
-            return np.empty((0, 0))
-        return _cleared(backend, speech, backend.compare(speech)[0])
+            return np.empty((0, 0)), 1
+        among, with_voices = backend.compare(speech)
+        among = _cleared(backend, speech, among)
+        if not backend.knows_kinship(others):
+            return among, 1
+        likeness = backend.likeness(with_voices, Claims.of(speech), others, pool=True)
+        return among, backend.kinship(likeness.item())
 
-    for row, among in zip(talkers, thread_map(measure, talkers), strict=True):
-        state = _with_self_score(state, row, among)
-    return state
+    kinships = voices.kinship.copy()
+    for row, (among, kinship) in zip(
+        talkers, thread_map(measure, talkers), strict=True
+    ):
+        state, kinships[row] = _with_self_score(state, row, among), kinship
+    return state._replace(voices=state.voices._replace(kinship=kinships))
 
 
 def _uses_self_scores(state: State) -> bool:

@@ -21,14 +21,14 @@ _MOST_VARIETY = 2.5
 
 # Each pair runs from no doubt to full doubt, and a talker's doubts add up. Where there
 # are two, the first is for a newcomer and the second for a talker of the training.
-_GAP = (1.75, 4.2), (2.2, 5.0)  # from the neighbours' mean
-_GAP_IF_NO_SELF_SCORE = 1.7, 3.9  # which leaves fewer signs of a place
+_GAP = (1.75, 4.2), (1.8, 6.4)  # from the neighbours' mean
+_GAP_IF_BLIND = 1.7, 3.9  # without a self score or a kinship to show a place
 _GAP_TO_TRAINING = 2.9, 5.2  # of a newcomer, whose kinship tells much the same
-_KINSHIP = 1.0, 0.44
-_MURK_EXCESS = (0.0, 0.26), (0.0, 0.16)
-_ECHO_EXCESS = (0.0, 0.135), (0.0, 0.5)
+_KINSHIP = (1.0, 0.44), (0.98, -0.4)
+_MURK_EXCESS = (0.0, 0.26), (0.0, 0.11)
+_ECHO_EXCESS = (0.0, 0.135), (0.0, 0.27)
 _SHRILL_EXCESS = 0.01, 0.12
-_SELF_SCORE_RATIO = (0.94, 2.8), (1.2, 1.9)
+_SELF_SCORE_RATIO = (0.94, 2.8), (1.35, 2.1)
 
 #: A faint hum or a fixed phrase raises strangers' scores, and leaves no trace here.
 _LEAST_DOUBT = 0.08
@@ -53,15 +53,16 @@ def neighbours_of(
     """Find the local voices of each of `talkers`, other than themself."""
     rows = _candidates(voices.is_trained)
     others = voices.take(rows)
-    is_other, is_blind = talkers.ids[:, None] != others.ids, talkers.self_score <= 0
+    is_other = talkers.ids[:, None] != others.ids
+    is_blind = (talkers.self_score <= 0) | talkers.is_trained & others.has_few_trained
 
     def doubted(gaps: np.ndarray) -> np.ndarray:
-        if_blind = _ramp(gaps, _GAP_IF_NO_SELF_SCORE)
+        if_blind = _ramp(gaps, _GAP_IF_BLIND)
         return np.where(is_blind, if_blind, _either(gaps, _GAP, talkers))
 
     is_training = is_other & others.is_trained
     trained, remoteness = _gather(talkers.traits, others.traits, is_training)
-    of_trained = _ramp(talkers.kinship, _KINSHIP) + np.where(
+    of_trained = _either(talkers.kinship, _KINSHIP, talkers) + np.where(
         talkers.is_trained | is_blind,
         doubted(remoteness / _variety(others.traits[others.is_trained])),
         _ramp(remoteness, _GAP_TO_TRAINING),

@@ -135,8 +135,8 @@ class State(NamedTuple):
             s.adding(audio_of(recordings), self.voices.ids[row]) for s in self.backends
         ]
         kinship, first = 1.0, backends[0]
-        if first.knows_kinship(self.voices) and not self.voices.is_trained[row]:
-            kinship = first.kinship(first.talker_likeness(recordings, self.voices))
+        if first.knows_kinship(others := self.voices.judges_of(row)):
+            kinship = first.kinship(first.talker_likeness(recordings, others))
         voices = self.voices.hearing(row, speech_of(recordings), kinship)
         return self.with_backends(backends, voices)
 

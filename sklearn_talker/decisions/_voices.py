@@ -15,6 +15,8 @@ LABEL = Rule(
     "text or a number", lambda v: isinstance(v, str | Real | np.bool_) and v == v
 )
 
+_FEW_TALKERS = 15
+
 
 class Voices(NamedTuple):
     """A row for each voice, in the order of the scorers' columns."""
@@ -28,7 +30,7 @@ class Voices(NamedTuple):
     traits: np.ndarray  # (n_voices, N_TRAITS): of their surroundings
     murk: np.ndarray  # the share of their average moment that is other sounds
     echo: np.ndarray  # the share of their spectrum that echoes cover
-    kinship: np.ndarray  # how like the training talkers a newcomer scores; 1 is typical
+    kinship: np.ndarray  # how like the training talkers they score; 1 is typical
     self_score: np.ndarray  # of their pieces of speech with each other; 0 if unknown
     shrillness: np.ndarray  # to a network, as `Backend.shrillness` says; 0 without one
     traced_seconds: np.ndarray  # which those measures average; version 1 traced none
@@ -84,6 +86,11 @@ class Voices(NamedTuple):
         """Whether most of each voice's speech lacks the treble."""
         return self.narrow_seconds > self.seconds / 2
 
+    @property
+    def has_few_trained(self) -> bool:
+        """Whether scores, being centred on them, make them all unlike each other."""
+        return bool(self.is_trained.sum() < _FEW_TALKERS)
+
     def enrolled(self) -> tuple[np.ndarray, np.ndarray]:
         """Return the sorted labels of the enrolled talkers, and their rows."""
         rows = np.flatnonzero(self.is_enrolled)
@@ -111,6 +118,12 @@ class Voices(NamedTuple):
     def take(self, rows: Any) -> "Voices":
         """Return some of the voices."""
         return Voices(*(column[rows] for column in self))
+
+    def judges_of(self, row: int) -> "Voices":
+        """Return the voices, of whom only those count as trained who can judge one."""
+        is_able = not (self.is_trained[row] and self.has_few_trained)
+        is_other = self.ids != self.ids[row]
+        return self._replace(is_trained=self.is_trained & is_other & is_able)
 
     def joined(self, *later: "Voices") -> "Voices":
         """Return these voices and then those, whose ids must be higher."""

@@ -126,7 +126,7 @@ def test_a_newcomer_who_scores_unlike_the_training_is_doubted():
     assert doubt(evidence(20, kinship=0.7)) > doubt(evidence(20)) + 0.2
 
 
-@pytest.mark.parametrize("warning", WARNINGS)
+@pytest.mark.parametrize("warning", [*WARNINGS, {"kinship": 0.5}])
 def test_a_talker_of_the_training_is_doubted_only_for_a_reason(warning):
     assert doubt(evidence(20, is_trained=True)) < 0.05
     assert doubt(evidence(20, is_trained=True, **warning)) > 0.25
@@ -141,6 +141,11 @@ def test_a_network_is_doubted_for_shrillness_and_not_for_a_sound_or_an_echo():
     assert doubt(evidence(20, is_network=True, shrillness=0.1)) > 0.6
     noisy = evidence(20, is_network=True, murk=0.3, echo=0.3)
     assert noisy == evidence(20, is_network=True)
+
+
+def test_one_of_few_training_talkers_is_judged_more_by_surroundings():
+    few, many = (evidence(n, is_trained=True, oddness=3) for n in (8, 20))
+    assert doubt(few) > doubt(many) + 0.2
 
 
 def test_a_varied_training_excuses_a_talkers_own_oddness():

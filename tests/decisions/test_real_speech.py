@@ -54,6 +54,11 @@ def test_newcomers_are_found_to_be_alike(digits):
     assert 0.01 < digits.verifier.state_.trained.prior.newcomer < 0.15
 
 
+def test_each_of_many_training_talkers_has_a_kinship(digits):
+    voices = digits.verifier.state_.voices
+    assert 0.5 < voices.kinship.mean() < 1
+
+
 def test_the_right_talker_saying_another_digit_is_refused(digits):
     others = (
         [word for word in digits.lexicon if word != u.transcript] for u in digits.own

@@ -143,11 +143,11 @@ def test_a_newcomer_pays_for_what_newcomers_share(verifier, voices):
     assert (free[:, 1:] == paid[:, 1:]).all()
 
 
-def test_only_a_newcomer_has_a_kinship(verifier, voices):
-    slow = change_speed(voices.X[voices.y == voices.enrolled[0]], 0.97)
+def test_one_of_few_training_talkers_has_no_kinship(verifier, voices):
+    own = voices.X[voices.y == voices.enrolled[0]]
     backend = verifier.state_.trained._replace(usual_likeness=99)
     verifier.state_ = verifier.state_._replace(trained=backend)
-    known = verifier.enroll(slow, voices.enrolled[0]).enroll(slow, "new").state_.voices
+    known = verifier.enroll(own, voices.enrolled[0]).enroll(own, "new").state_.voices
     assert (known.kinship[:-1] == 1).all() and known.kinship[-1] < 0.1
 
 
