@@ -21,14 +21,14 @@ _MOST_VARIETY = 2.5
 
 # Each pair runs from no doubt to full doubt, and a talker's doubts add up. Where there
 # are two, the first is for a newcomer and the second for a talker of the training.
-_GAP = (1.75, 4.2), (1.8, 6.4)  # from the neighbours' mean
+_GAP = (1.75, 4.2), (2.0, 4.7)  # from the neighbours' mean
 _GAP_IF_BLIND = 1.7, 3.9  # without a self score or a kinship to show a place
 _GAP_TO_TRAINING = 2.9, 5.2  # of a newcomer, whose kinship tells much the same
 _KINSHIP = (1.0, 0.44), (0.98, -0.4)
-_MURK_EXCESS = (0.0, 0.26), (0.0, 0.11)
-_ECHO_EXCESS = (0.0, 0.135), (0.0, 0.27)
+_MURK_EXCESS = (0.0, 0.26), (0.0, 0.105)
+_ECHO_EXCESS = (0.0, 0.135), (0.0, 0.6)
 _SHRILL_EXCESS = 0.01, 0.12
-_SELF_SCORE_RATIO = (0.94, 2.8), (1.35, 2.1)
+_SELF_SCORE_RATIO = (0.94, 2.8), (1.02, 2.2)
 
 #: A faint hum or a fixed phrase raises strangers' scores, and leaves no trace here.
 _LEAST_DOUBT = 0.08

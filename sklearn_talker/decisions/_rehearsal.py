@@ -18,7 +18,7 @@ from ._voices import Voices
 #: What `make_recipe` gives on audiobooks. It stands in where nothing can be measured.
 _USUAL = Prior(spread=0.055, worst=0.55, worst_if_damaged=0.55, half_seconds=4)
 _USUAL_GAUSSIANS = 128
-_TELEPHONE_SHARE = 0.75
+_TELEPHONE_SHARE = 0.7
 _VOICE_SHARE, _PER_MURK = 0.5, 0.27
 
 _HELD_OUT = 12  # talkers, over up to three folds
