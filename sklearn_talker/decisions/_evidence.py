@@ -34,7 +34,7 @@ _MOST_MURK = 0.45  # that was measured
 
 # A voice needs time to show in a claim, but a sound behind it shows at once. So in the
 # worst case, a short claim counts as having a clarity that grows with murk or echo.
-_CLARITY_IF_TRAINED, _CLARITY_IF_NEWCOMER = (0.323, 0.45), (0.39, 1.04)  # at 0 and 1
+_CLARITY_IF_TRAINED, _CLARITY_IF_NEWCOMER = (0.3, 0.43), (0.39, 1.04)  # at 0 and 1
 
 _SHRILLNESS = 0.14, 0.24  # of ordinary speech at most, and of damaged speech
 _DAMAGE_IF_POOR = 0.65  # a phone line or clipping does less than shrillness

@@ -15,6 +15,7 @@ from ._voice_share import voice_shares
 
 _QUIETEST_SPEECH = 45  # dB below the peak
 _SECONDS = 6  # listened to in a longer recording
+_UNCUT_SECONDS = 1  # from so little, a cut could keep a bang and lose the word
 
 _SHORT = 2 * RATE  # samples; more than these outweigh a thump
 _BLOCK = RATE // 50  # samples over which its power is measured
@@ -113,6 +114,8 @@ def _excerpt(recording: Utterance) -> Utterance:
     loudest = np.sort(levels.argsort()[-_SECONDS:])
     seconds = [recording.data[10 * tenth * i :][: 10 * tenth] for i in loudest]
     excerpt = recording.with_data(np.concatenate(seconds))
+    if len(levels) <= _UNCUT_SECONDS:
+        return excerpt
     return keep_speech(excerpt, _QUIETEST_SPEECH, margin=0)
 
 
