@@ -46,7 +46,7 @@ _WEIGHTS = {
 }  # fmt: skip
 _OFFSETS = (-19.9, -6.8, 20.5, 5.5)
 
-#: For the least of those plus the network's own. It refuses under 0.2% of the pool
+#: For the least of those plus the network's own. It refuses about 0.2% of the pool
 #: corpus, even with a bump. ``benchmarks/checks.py`` measures the result.
 _LEAST_ODDS = 1.2
 
