@@ -17,9 +17,9 @@ _QUIETEST_SPEECH = 45  # dB below the peak
 _SECONDS = 6  # listened to in a longer recording
 _UNCUT_SECONDS = 1  # from so little, a cut could keep a bang and lose the word
 
-_SHORT = 2 * RATE  # samples; more than these outweigh a thump
+_SHORT = 2 * RATE  # samples; more than these outweigh a bump
 _BLOCK = RATE // 50  # samples over which its power is measured
-_THUMP, _ALONE = 30, 1e4  # times the power of the rest
+_BANG, _THUMP, _ALONE = 10, 30, 1e4  # times the power of the rest
 _TREBLE = np.array([0, 150, 190, RATE / 2]), np.array([0.0, 0, 1, 1])  # Hz, and gains
 
 # Log-odds of speech against four kinds of sound, from logistic regressions on the cues.
@@ -94,8 +94,9 @@ def is_speech(X: Any, *, sample_rate: float | None = None) -> np.ndarray:
     cues, odds = [], []
     for position, item in enumerate(check_recordings(X, None, reset=False)):
         excerpt = _excerpt(check_waveform(position, item, sample_rate))
-        cues.append(measure_cues(_without_thumps(resample(excerpt, RATE))))
-        odds.append(voice_shares(excerpt).speech_odds)
+        cues.append(measure_cues(_without_bumps(resample(excerpt, RATE))))
+        sounds = keep_speech(excerpt, _QUIETEST_SPEECH, margin=0)
+        odds.append(voice_shares(sounds).speech_odds)
     weights = [_WEIGHTS[name] for name in Cues._fields]
     return (np.dot(cues, weights) + _OFFSETS).min(axis=1) + odds > _LEAST_ODDS
 
@@ -119,10 +120,13 @@ def _excerpt(recording: Utterance) -> Utterance:
     return keep_speech(excerpt, _QUIETEST_SPEECH, margin=0)
 
 
-def _without_thumps(samples: np.ndarray) -> np.ndarray:
+def _without_bumps(samples: np.ndarray) -> np.ndarray:
+    """Keep a bump from deciding for a short excerpt, one way or the other."""
+    return _duck_bangs(_drop_thumps(samples)) if len(samples) <= _SHORT else samples
+
+
+def _drop_thumps(samples: np.ndarray) -> np.ndarray:
     """Remove the bass if it towers over the rest, whose harmonics it would hide."""
-    if len(samples) > _SHORT:
-        return samples
     samples = samples - np.float32(average(samples))
     size = 2 * scipy.fft.next_fast_len(len(samples) // 2 + _BLOCK, real=True)
     spectrum = scipy.fft.rfft(samples, size)
@@ -132,3 +136,17 @@ def _without_thumps(samples: np.ndarray) -> np.ndarray:
     loudest = np.sort(block_variances(rest, _BLOCK))[-4:]
     # A thump alone stays: the brief ringing that it leaves could pass for a voice.
     return rest if _THUMP * loudest[-1] < bass < _ALONE * loudest[0] else samples
+
+
+def _duck_bangs(samples: np.ndarray) -> np.ndarray:
+    """Turn down a brief, loud sound without pitch, which would outweigh a word."""
+    powers = block_variances(samples, _BLOCK)
+    # The rest is as loud as 0.2 s of the recording, or half of a shorter one.
+    ceiling = _BANG * np.sort(powers)[-min(10, len(powers) // 2 + 1)]
+    if not 0 < ceiling < powers.max():
+        return samples
+    centres = _BLOCK * (np.arange(len(powers)) + 0.5)
+    gains = ceiling / np.maximum(powers, ceiling)
+    gains = np.interp(np.arange(len(samples)), centres, gains).astype(np.float32)
+    is_vowel = len(measure_pitch(samples[gains < 1])) > 0
+    return samples if is_vowel else samples * gains
