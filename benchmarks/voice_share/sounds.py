@@ -34,7 +34,7 @@ def envelope(rng, n, attack, decay):
 
 
 def timbre(rng):
-    """Return one cycle of a wave: hollow, brassy or nearly pure."""
+    """Return the levels of some overtones: hollow, brassy or nearly pure."""
     k = np.arange(1, rng.integers(2, 40))
     levels = np.exp(rng.normal(0, rng.uniform(0, 1), len(k))) * k ** -rng.uniform(0, 2)
     levels *= 1 + rng.uniform(0, 5) * np.exp(-((k - rng.uniform(1, 6)) ** 2) / 4)

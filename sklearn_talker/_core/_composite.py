@@ -51,7 +51,8 @@ class Composite(BaseEstimator):
         if named.keys() & params.keys():
             pairs = [(name, params.pop(name, part)) for name, part in named.items()]
             setattr(self, self._parts, pairs)
+            named = dict(pairs)
         for name in params:
-            if self._named().get(part := name.partition("__")[0]) == "drop":
+            if named.get(part := name.partition("__")[0]) == "drop":
                 raise ValueError(f"Cannot set {name}, since {part} is dropped.")
         return super().set_params(**params)

@@ -103,12 +103,11 @@ def with_self_scores(state: State, talkers: Mapping[int, Sequence[Recording]]) -
 
     def measure(row: int) -> tuple[np.ndarray, float]:
         speech = [piece.speech for piece in _sample(list(_pieces(talkers[row])))]
-        others = voices.judges_of(row)
         if not speech:
             return np.empty((0, 0)), 1
         among, with_voices = backend.compare(speech)
         among = _cleared(backend, speech, among)
-        if not backend.knows_kinship(others):
+        if not backend.knows_kinship(others := voices.judges_of(row)):
             return among, 1
         likeness = backend.likeness(with_voices, Claims.of(speech), others, pool=True)
         return among, backend.kinship(likeness.item())

@@ -19,7 +19,7 @@ from ._voices import Voices
 _USUAL = Prior(spread=0.055, worst=0.55, worst_if_damaged=0.55, half_seconds=4)
 _USUAL_GAUSSIANS = 128
 _TELEPHONE_SHARE = 0.7
-_VOICE_SHARE, _PER_MURK = 0.5, 0.27
+_VOICE_SHARE, _PER_MURK = 0.5, 0.27  # the recipe's cut, and what it takes off the bar
 
 _HELD_OUT = 12  # talkers, over up to three folds
 _MOST_KNOWN = 20  # talkers in a fold; more train little better, and take longer

@@ -16,9 +16,9 @@ from .._core import (
     object_array,
     thread_map,
 )
-from .._kernels import apply_gains, average, block_variances
+from .._kernels import apply_gains, block_variances
 from ..io import check_waveform
-from ._resampling import convert, resample
+from ._resampling import centered, convert, resample
 
 #: What a range of signal-to-noise ratios may be.
 DECIBELS = Rule(
@@ -74,7 +74,7 @@ def change_speed(
 
     def change(row: tuple[int, Any]) -> Utterance:
         utterance = check_waveform(*row, sample_rate)
-        changed = convert(_centered(utterance.data), float(factor), "LQ")
+        changed = convert(centered(utterance.data), float(factor), "LQ")
         return utterance.with_data(changed) if len(changed) else utterance
 
     return object_array(thread_map(change, enumerate(as_items(X))))
@@ -141,16 +141,12 @@ def degrade(
         speech = _through_room(utterance.data, rate, place)
         sound = sounds[place.integers(len(sounds))](n, rate, place, moment)
         gain = _spread(speech) / (_spread(sound) + 1e-30)
-        speech += gain * 10 ** (-place.uniform(*snr) / 20) * _centered(sound)
+        speech += gain * 10 ** (-place.uniform(*snr) / 20) * centered(sound)
         limit = place.uniform(0.5, 2) * _spread(speech)
         clips = place.uniform() < 0.1
         return utterance.with_data(speech.clip(-limit, limit) if clips else speech)
 
     return object_array(thread_map(change, enumerate(as_items(X))))
-
-
-def _centered(samples: np.ndarray) -> np.ndarray:
-    return samples - np.float32(average(samples))
 
 
 def _spread(samples: np.ndarray) -> np.float64:
@@ -167,7 +163,7 @@ def _through_room(samples: np.ndarray, rate: float, place: Any) -> np.ndarray:
     room *= level / np.linalg.norm(room)
     room[0] = 1
     n = scipy.fft.next_fast_len(len(samples) + len(room), real=True)
-    spectrum = scipy.fft.rfft(_centered(samples), n) * scipy.fft.rfft(room, n)
+    spectrum = scipy.fft.rfft(centered(samples), n) * scipy.fft.rfft(room, n)
     _color(spectrum, n // 2 * rate / n, ripples)
     return scipy.fft.irfft(spectrum, n)[: len(samples)]
 

@@ -7,7 +7,7 @@ import scipy.fft
 
 from .._core import Utterance
 from .._kernels import apply_gains, average, block_variances, windowed_blocks
-from ._resampling import resample
+from ._resampling import centered, resample
 
 #: The bands, from the narrowest. `band_of` gives their numbers.
 TELEPHONE, NARROW, WIDE = range(3)
@@ -47,7 +47,7 @@ def to_telephone(speech: Utterance) -> Utterance:
     rate = min(speech.sample_rate or 0, NARROW_RATE)
     samples = resample(speech, rate)
     n = scipy.fft.next_fast_len(len(samples) + 128, real=True)
-    spectrum = scipy.fft.rfft(samples - np.float32(average(samples)), n)
+    spectrum = scipy.fft.rfft(centered(samples), n)
     apply_gains(spectrum, *_line_response(n // 2 * rate / n))
     return speech.with_data(scipy.fft.irfft(spectrum, n)[: len(samples)], rate)
 

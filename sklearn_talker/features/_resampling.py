@@ -25,6 +25,11 @@ def resample(utterance: Utterance, rate: float) -> np.ndarray:
     return samples if len(samples) else utterance.data[:1]
 
 
+def centered(samples: np.ndarray) -> np.ndarray:
+    """Return float32 `samples` without their DC offset."""
+    return samples - np.float32(average(samples))
+
+
 def convert(samples: np.ndarray, step: float, quality: str = "HQ") -> np.ndarray:
     """Read float32 `samples` at every `step`, with the result that soxr gives."""
     if (taps := _measure(step, quality)) is None:

@@ -6,9 +6,9 @@ import numpy as np
 import scipy.fft
 
 from .._core import SAMPLE_RATE, Utterance, check_recordings
-from .._kernels import apply_gains, average, block_variances
+from .._kernels import apply_gains, block_variances
 from ..io import check_waveform
-from ._resampling import resample
+from ._resampling import centered, resample
 from ._speech import keep_speech
 from ._speech_cues import RATE, Cues, measure_cues, measure_pitch
 from ._voice_share import voice_shares
@@ -127,7 +127,7 @@ def _without_bumps(samples: np.ndarray) -> np.ndarray:
 
 def _drop_thumps(samples: np.ndarray) -> np.ndarray:
     """Remove the bass if it towers over the rest, whose harmonics it would hide."""
-    samples = samples - np.float32(average(samples))
+    samples = centered(samples)
     size = 2 * scipy.fft.next_fast_len(len(samples) // 2 + _BLOCK, real=True)
     spectrum = scipy.fft.rfft(samples, size)
     apply_gains(spectrum, *_TREBLE)

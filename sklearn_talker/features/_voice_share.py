@@ -15,7 +15,6 @@ from scipy.special import expit
 from .._core import Utterance
 from .._kernels import (
     CHANNELS,
-    average,
     block_variances,
     dilated_layers,
     inner_products,
@@ -23,7 +22,7 @@ from .._kernels import (
 )
 from ._filter_bank import FilterBank
 from ._front_end import Analysis
-from ._resampling import resample
+from ._resampling import centered, resample
 
 _RATE = 16_000
 _CREST = 12  # times the level that a tenth of a recording reaches; a bang has more
@@ -50,10 +49,10 @@ def voice_shares(speech: Utterance) -> Shares:
         weights["biases"],
         weights["reaches"],
     )
-    voice, direct, speech = (
+    voice, direct, odds = (
         inner_products(hidden, weights["head"]) + weights["offsets"]
     ).T
-    return Shares(expit(voice), expit(direct), float(speech.mean()))
+    return Shares(expit(voice), expit(direct), float(odds.mean()))
 
 
 def _without_bangs(samples: np.ndarray) -> np.ndarray:
@@ -61,7 +60,7 @@ def _without_bangs(samples: np.ndarray) -> np.ndarray:
     levels = np.sort(block_variances(samples, _RATE // 100))
     level = levels[-min(max(5, len(levels) // 10), len(levels))]
     limit = np.float32(_CREST * np.sqrt(level) or np.inf)
-    return np.clip(samples - np.float32(average(samples)), -limit, limit)
+    return np.clip(centered(samples), -limit, limit)
 
 
 @cache

@@ -136,19 +136,19 @@ class BandwidthSwitch(TalkerClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         rates = np.array([utterance.sample_rate for utterance in speech], float)
         narrow = float(min(rates.min(), NARROW_RATE))
         self.rates_ = [narrow, narrow, float(np.quantile(rates, 0.5, method="higher"))]
-        bands = self._bands(speech)
-        shares = np.bincount(bands, seconds_of(speech), 3) / seconds_of(speech).sum()
-        has_calls = shares[WIDE] >= 0.5 or shares[TELEPHONE] > 1 / 3
+        bands, seconds = self._bands(speech), seconds_of(speech)
+        shares = np.bincount(bands, seconds, 3) / seconds.sum()
+        changes = clone(self.telephone_params, safe=False)
         if shares[WIDE] < 0.5:
             self.rates_, bands = [narrow], 0 * bands
+            changes = changes if shares[TELEPHONE] > 1 / 3 else None
 
         def train(band: int) -> Any:
             # A little bass too few does no harm to a background.
             rows = np.flatnonzero((bands == WIDE) | (band < WIDE))
             limited = self._limit(sources[band], rows, band)
-            if band > TELEPHONE or not has_calls or not self.telephone_params:
+            if band > TELEPHONE or not changes:
                 return fit_system(self.estimator, limited, y[rows])
-            changes = clone(self.telephone_params, safe=False)
             with naming(f"the telephone band, under telephone_params={changes}"):
                 for_calls = clone(self.estimator).set_params(**changes)
                 return fit_system(for_calls, limited, y[rows])
